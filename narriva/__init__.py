@@ -1,0 +1,83 @@
+"""Short, editable personas that predict people's privacy decisions."""
+
+import os
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+# DSPy and MLflow otherwise download price tables and send telemetry. They read these when they load.
+os.environ.setdefault("LITELLM_LOCAL_MODEL_COST_MAP", "true")
+os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")
+os.environ.setdefault("MLFLOW_MODEL_CATALOG_URI", "")
+
+if TYPE_CHECKING:
+    from narriva.api.browsing import ui
+    from narriva.api.compiling import compile, estimate
+    from narriva.api.demonstrating import demo
+    from narriva.api.editing import export, load, scopes, show
+    from narriva.api.evaluating import Evaluation, estimate_evaluation, evaluate
+    from narriva.api.predicting import estimate_prediction, predict
+    from narriva.api.recording import summary
+    from narriva.api.running import capped
+    from narriva.api.sweeping import estimate_sweep, sweep
+    from narriva.errors import CapReached, NarrivaError, Pending, RunStopped
+    from narriva.models.rehearsal import Estimate
+    from narriva.panels.panel import Panel, open_panel
+    from narriva.surveys.reading import read_survey
+    from narriva.surveys.survey import Survey
+
+__all__ = [
+    "CapReached",
+    "Estimate",
+    "Evaluation",
+    "NarrivaError",
+    "Panel",
+    "Pending",
+    "RunStopped",
+    "Survey",
+    "capped",
+    "compile",
+    "demo",
+    "estimate",
+    "estimate_evaluation",
+    "estimate_prediction",
+    "estimate_sweep",
+    "evaluate",
+    "export",
+    "load",
+    "open_panel",
+    "predict",
+    "read_survey",
+    "scopes",
+    "show",
+    "summary",
+    "sweep",
+    "ui",
+]
+_EXPORTS = {
+    "api.browsing": "ui",
+    "api.compiling": "compile estimate",
+    "api.demonstrating": "demo",
+    "api.editing": "export load scopes show",
+    "api.evaluating": "Evaluation estimate_evaluation evaluate",
+    "api.predicting": "estimate_prediction predict",
+    "api.recording": "summary",
+    "api.running": "capped",
+    "api.sweeping": "estimate_sweep sweep",
+    "errors": "CapReached NarrivaError Pending RunStopped",
+    "models.rehearsal": "Estimate",
+    "panels.panel": "Panel open_panel",
+    "surveys.reading": "read_survey",
+    "surveys.survey": "Survey",
+}
+_HOMES = {name: module for module, names in _EXPORTS.items() for name in names.split()}
+
+
+def __getattr__(name: str) -> Any:
+    """Each name loads on first use: pandas, DSPy and MLflow take seconds to import."""
+    if name not in _HOMES:
+        raise AttributeError(f"module 'narriva' has no attribute {name!r}")
+    return getattr(import_module(f"narriva.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted(_HOMES)

@@ -1,0 +1,45 @@
+"""One SQLite connection that threads can share."""
+
+import sqlite3
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from narriva.errors import NarrivaError
+
+
+class Database:
+    def __init__(self, path: Path | None = None) -> None:
+        """Without a path, the database lives in memory."""
+        self._name, self._lock = path or ":memory:", threading.RLock()
+        with self._guarded():
+            self._connection = sqlite3.connect(self._name, check_same_thread=False, isolation_level=None, timeout=30)
+        # The file may come from a colleague: its views and triggers get no access to functions with side effects.
+        self.run("PRAGMA trusted_schema = OFF")
+
+    def run(self, sql: str, *values: object) -> list[Any]:
+        with self._guarded():
+            return self._connection.execute(sql, values).fetchall()
+
+    def script(self, sql: str) -> None:
+        with self._guarded():
+            self._connection.executescript(sql)
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        with self._guarded(), self._connection:
+            self._connection.execute("BEGIN IMMEDIATE")
+            yield
+
+    def close(self) -> None:
+        self._connection.close()
+
+    @contextmanager
+    def _guarded(self) -> Iterator[None]:
+        with self._lock:
+            try:
+                yield
+            except sqlite3.Error as error:
+                raise NarrivaError(f"{self._name} cannot be used: {error}.") from error

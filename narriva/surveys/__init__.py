@@ -1,0 +1,1 @@
+"""Surveys, their readers and their splits."""

@@ -1,0 +1,105 @@
+"""A question, and one person's answer to it."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from narriva.errors import NarrivaError, hint
+from narriva.text import fold, tidy
+
+MAX_OPTIONS = 100
+
+
+@dataclass(frozen=True)
+class Question:
+    text: str
+    options: tuple[str, ...]
+    context: tuple[tuple[str, str], ...] = ()
+    ordered: bool = False
+    id: str = ""
+    stem: str = ""
+    """The opening that a grid's items share."""
+    scenario: str = ""
+    """Questions with one scenario are hidden together by a scenario split."""
+    bundle: str = ""
+    """Questions with one bundle give each other away, so that no split parts them."""
+
+    def __post_init__(self) -> None:
+        if not self.text:
+            raise NarrivaError("A question has no wording.")
+        if not 2 <= len(self.options) <= MAX_OPTIONS:
+            raise NarrivaError(
+                f'The question "{self.text}" has {len(self.options)} options; it needs 2 to {MAX_OPTIONS}, '
+                'joined by "|" in a table.'
+            )
+        if len(self.scale) < len(self.options) or "" in self.scale:
+            raise NarrivaError(f'The question "{self.text}" has an empty or repeated option.')
+
+    @classmethod
+    def of(cls, text: str, options: str | Iterable[str], context: Mapping[str, str] | None = None) -> "Question":
+        """A question as a user types it. Options are a list, or one string joined by `|`."""
+        labels = options.split("|") if isinstance(options, str) else options
+        pairs = ((tidy(name), tidy(str(value))) for name, value in (context or {}).items())
+        return cls(tidy(text), tuple(tidy(str(label)) for label in labels), tuple(pair for pair in pairs if pair[1]))
+
+    @classmethod
+    def from_dict(cls, fields: Mapping[str, Any]) -> "Question":
+        return cls(**{**fields, "options": tuple(fields["options"]), "context": tuple(map(tuple, fields["context"]))})
+
+    @cached_property
+    def labels(self) -> tuple[str, ...]:
+        """The options, folded for comparison."""
+        return tuple(map(fold, self.options))
+
+    @cached_property
+    def scale(self) -> frozenset[str]:
+        return frozenset(self.labels)
+
+    @cached_property
+    def key(self) -> tuple[str, frozenset[str]]:
+        """Equal for two askings of one question, whatever the order of its options."""
+        return fold(self.text), self.scale
+
+    @property
+    def item(self) -> str:
+        return self.text.removeprefix(self.stem).strip(" -")
+
+    def place(self, label: str) -> int:
+        if label in self.options:
+            return self.options.index(label)
+        if fold(label) not in self.scale:
+            raise NarrivaError(f'"{label}" is not an option of "{self.text}".{hint(label, self.options)}')
+        return self.labels.index(fold(label))
+
+
+class Answer(NamedTuple):
+    question: Question
+    choice: int
+
+    @property
+    def label(self) -> str:
+        return self.question.options[self.choice]
+
+
+class Known:
+    """Finds the question of a survey that a newly typed one repeats."""
+
+    def __init__(self, questions: Iterable[Question]) -> None:
+        self.questions = tuple(questions)
+        self._exact = {question: index for index, question in enumerate(self.questions)}
+        self._worded: dict[tuple[str, frozenset[str]], list[int]] = {}
+        for index, question in enumerate(self.questions):
+            self._worded.setdefault(question.key, []).append(index)
+
+    def find(self, question: Question) -> int | None:
+        """Context that the asker left out does not matter; context that differs makes the question new."""
+        if (index := self._exact.get(question)) is not None:
+            return index
+        given = {fold(name): fold(value) for name, value in question.context}
+        matches = [
+            index
+            for index in self._worded.get(question.key, ())
+            if all(given.get(fold(name), fold(value)) == fold(value) for name, value in self.questions[index].context)
+        ]
+        return matches[0] if len(matches) == 1 else None

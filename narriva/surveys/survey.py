@@ -1,0 +1,114 @@
+"""Respondents, questions, answers and weights."""
+
+import hashlib
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from narriva.arrays import Flags, Floats, Ints, Runs
+from narriva.errors import NarrivaError, hint
+from narriva.seeds import digest
+from narriva.surveys.question import Answer, Question
+
+MISSING = -1
+MAX_ANSWER_SLOTS = 500_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Survey:
+    respondents: tuple[str, ...]
+    questions: tuple[Question, ...]
+    answers: Ints
+    """Respondents by questions: the place of the chosen option, or MISSING."""
+    weights: Floats | None = None
+    attributes: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """Facts about respondents, which never reach a persona or a prompt."""
+    excluded: Mapping[str, str] = field(default_factory=dict)
+    """Why each unused column of the file was left out."""
+
+    @classmethod
+    def of_one(cls, answers: Sequence[Answer]) -> "Survey":
+        """One person's answers. Of two answers to one question, the later counts."""
+        latest = dict(answers)
+        return cls(("",), tuple(latest), np.array([list(latest.values())], dtype=np.int8))
+
+    def __repr__(self) -> str:
+        return f"Survey({len(self.respondents)} respondents, {len(self.questions)} questions)"
+
+    @cached_property
+    def cells(self) -> Runs:
+        """One cell for each option of each question."""
+        return Runs([len(question.options) for question in self.questions])
+
+    @cached_property
+    def counts(self) -> Floats:
+        """How many people chose each cell."""
+        columns = zip(self.answers.T, self.cells.sizes, strict=True)
+        return np.concatenate([np.bincount(column[column >= 0], minlength=size) for column, size in columns]) * 1.0
+
+    @cached_property
+    def responded(self) -> Flags:
+        """For each respondent, whether they have any answer."""
+        return np.asarray((self.answers >= 0).any(axis=1))
+
+    @cached_property
+    def unanswered(self) -> Flags:
+        """For each question, whether nobody has an answer to it."""
+        return ~np.asarray((self.answers >= 0).any(axis=0))
+
+    @cached_property
+    def rows(self) -> dict[str, int]:
+        return {respondent: row for row, respondent in enumerate(self.respondents)}
+
+    @cached_property
+    def fingerprint(self) -> str:
+        arrays = [self.answers.astype("i1"), np.asarray([] if self.weights is None else self.weights, "<f8")]
+        hashes = [hashlib.sha256(array.tobytes()).hexdigest() for array in arrays]
+        return digest(self.respondents, [asdict(question) for question in self.questions], hashes)
+
+    def history(self, respondent: str) -> list[Answer]:
+        if respondent not in self.rows:
+            raise NarrivaError(f'There is no respondent "{respondent}".{hint(respondent, self.respondents)}')
+        own = self.answers[self.rows[respondent]]
+        return [Answer(self.questions[column], int(own[column])) for column in np.flatnonzero(own >= 0)]
+
+    def examples(self, respondent: str) -> list[Any]:
+        """One respondent's answers as `dspy.Example`s, for a teleprompter or `dspy.Evaluate`."""
+        import dspy
+
+        return [
+            dspy.Example(
+                question=answer.question.text,
+                options=list(answer.question.options),
+                context=dict(answer.question.context),
+                answer=answer.label,
+                respondent=respondent,
+            ).with_inputs("question", "options", "context")
+            for answer in self.history(respondent)
+        ]
+
+    def only(self, keep: Flags) -> "Survey":
+        """The same survey with every other answer missing."""
+        return replace(self, answers=np.where(keep, self.answers, MISSING).astype(np.int8))
+
+    def answered(self) -> "Survey":
+        """The same survey without the questions that nobody answered."""
+        columns = np.flatnonzero(~self.unanswered)
+        return replace(self, questions=tuple(self.questions[c] for c in columns), answers=self.answers[:, columns])
+
+    def sample(self, size: int, rng: np.random.Generator) -> "Survey":
+        """At most `size` of the respondents who answered anything."""
+        rows = np.sort(rng.permutation(np.flatnonzero(self.responded))[:size])
+        weights = None if self.weights is None else self.weights[rows]
+        return Survey(tuple(self.respondents[row] for row in rows), self.questions, self.answers[rows], weights)
+
+
+def blank_answers(respondents: int, questions: int) -> Ints:
+    if respondents * questions > MAX_ANSWER_SLOTS:
+        raise NarrivaError(
+            f"{respondents:,} respondents by {questions:,} questions is past the limit of {MAX_ANSWER_SLOTS:,}."
+        )
+    return np.full((respondents, questions), MISSING, dtype=np.int8)
