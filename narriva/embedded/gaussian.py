@@ -1,0 +1,81 @@
+"""Fits a Gaussian over contrasts to vectors of which each is only partly seen."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy.linalg import lapack
+
+from narriva.arrays import Floats, Ints
+from narriva.embedded.kernels import Basis
+
+_ROUNDS = 8
+_PRIOR_VARIANCE = 0.1
+OWN_SHARE = 0.1
+"""Of the variance that no likeness explains, the part that is a lasting view on that one question."""
+
+
+class Seen(NamedTuple):
+    places: Ints
+    values: Floats
+    noise: Floats | float = 0.0
+    """Sampling variance of each value, beyond the noise that is fitted."""
+
+
+class Mixture(NamedTuple):
+    weights: Floats
+    unexplained: float
+
+
+def fit_mixture(basis: Basis, seen: Sequence[Seen]) -> Mixture:
+    """Maximise the marginal likelihood by MacKay's updates. One pseudo-observation keeps scarce data in bounds."""
+    prior = np.full(basis.shape, _PRIOR_VARIANCE / np.prod(basis.shape))
+    weights, unexplained = prior * 3, _PRIOR_VARIANCE * 2
+    for _ in range(_ROUNDS):
+        fit, freedom = _moments(basis.mix(weights), unexplained, seen)
+        weights = (weights**2 * basis.overlap(fit) + prior) / (weights * basis.overlap(freedom) + 1)
+        spread = float(np.trace(freedom))
+        unexplained = (unexplained**2 * float(np.trace(fit)) + _PRIOR_VARIANCE) / (unexplained * spread + 1)
+        unexplained = max(unexplained, 1e-3)
+    return Mixture(weights, unexplained)
+
+
+def prior_covariance(basis: Basis, mixture: Mixture, own: float) -> Floats:
+    covariance = basis.mix(mixture.weights)
+    covariance[np.diag_indices_from(covariance)] += own * mixture.unexplained
+    return covariance
+
+
+def refine_covariance(prior: Floats, noise: float, seen: Sequence[Seen], strength: float, rounds: int) -> Floats:
+    """Expectation-maximisation, with `prior` counting as `strength` further vectors."""
+    covariance = prior
+    for _ in range(rounds):
+        fit, freedom = _moments(covariance, noise, seen)
+        scatter = len(seen) * covariance + covariance @ (fit - freedom) @ covariance
+        covariance = ((scatter + scatter.T) / 2 + strength * prior) / (len(seen) + strength)
+    return covariance
+
+
+def precision(covariance: Floats, noise: float, vector: Seen) -> Floats:
+    block = covariance.ravel().take(_pairs(vector.places, len(covariance)))
+    block[np.diag_indices_from(block)] += noise + vector.noise
+    lower = lapack.spotri(lapack.spotrf(block.T, lower=True, overwrite_a=True)[0], lower=True, overwrite_c=True)[0]
+    full: Floats = lower + lower.T
+    full[np.diag_indices_from(full)] /= 2
+    return full
+
+
+def _moments(covariance: Floats, noise: float, seen: Sequence[Seen]) -> tuple[Floats, Floats]:
+    """The two halves of the log-likelihood's gradient with respect to the covariance."""
+    pulls = np.zeros((len(seen), len(covariance)), dtype=np.float32)
+    freedom = np.zeros_like(covariance)
+    for pull, vector in zip(pulls, seen, strict=True):
+        inverse = precision(covariance, noise, vector)
+        pull[vector.places] = inverse @ vector.values
+        np.add.at(freedom.ravel(), _pairs(vector.places, len(covariance)).ravel(), inverse.ravel())
+    return pulls.T @ pulls, freedom
+
+
+def _pairs(places: Ints, size: int) -> Ints:
+    """The flat positions of a block of a square matrix."""
+    return places[:, None] * size + places

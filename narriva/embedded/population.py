@@ -1,0 +1,167 @@
+"""What the generation answers say about people in general: the crowd's shares, and which answers go together."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, fields
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn.utils.extmath import randomized_svd
+
+from narriva.arrays import Floats, Ints
+from narriva.embedded.contrasts import Contrasts
+from narriva.embedded.gaussian import (
+    OWN_SHARE,
+    Mixture,
+    Seen,
+    fit_mixture,
+    precision,
+    prior_covariance,
+    refine_covariance,
+)
+from narriva.embedded.kernels import Basis, Kernels
+from narriva.embedded.link import DEFAULT_LINK
+from narriva.embedded.scopes import Scope, find_scopes
+from narriva.errors import NarrivaError
+from narriva.seeds import generator
+from narriva.surveys.question import Question
+from narriva.surveys.survey import Survey
+
+MAX_CELLS = 10_000
+MAX_ANSWERED_CELLS = 3_000
+_FEWEST_FOR_A_CROWD = 5
+_MOST_CELLS_TO_REFINE = 3_000
+_KERNEL_STRENGTH = 30
+_ROUNDS = 5
+_WORK = 3e7
+"""Respondents times the square of their cells: how much one pass over a sample may cost."""
+_TRAITS = 48
+_RAREST_SHARE = 0.005
+_MOST_FOR_CROWD_WEIGHTS = 1200
+_TYPICAL_DISAGREEMENT = 0.7
+"""The variance of real answers, as a share of what an even spread would give."""
+
+
+@dataclass(frozen=True, eq=False)
+class Population:
+    questions: tuple[Question, ...]
+    scopes: tuple[Scope, ...]
+    respondents: float
+    answer_rates: Floats
+    shares: Floats
+    crowd_pull: Floats
+    """Carries the crowd's shares to a new question through the kernels."""
+    crowd_weights: Floats
+    crowd_unexplained: float
+    weights: Floats
+    unexplained: float
+    covariance: Floats
+    traits: Floats
+    """The leading directions in which people differ, as columns over the contrasts."""
+    link: Floats
+
+    @property
+    def noise(self) -> float:
+        return (1 - OWN_SHARE) * self.unexplained
+
+    def to_arrays(self) -> dict[str, Any]:
+        """Plain arrays, which load without pickles."""
+        arrays = {field.name: np.asarray(getattr(self, field.name)) for field in fields(self)[2:]}
+        described = {"questions": [asdict(question) for question in self.questions], "scopes": self.scopes}
+        return {**arrays, "described": np.frombuffer(json.dumps(described).encode(), dtype=np.uint8)}
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, Any]) -> "Population":
+        described = json.loads(arrays["described"].tobytes())
+        stored = [arrays[field.name] for field in fields(cls)[2:]]
+        numbers: list[Any] = [array if array.ndim else float(array) for array in stored]
+        scopes = tuple(Scope(name, heading, tuple(members)) for name, heading, members in described["scopes"])
+        return cls(tuple(map(Question.from_dict, described["questions"])), scopes, *numbers)
+
+
+def fit_population(generation: Survey, seed: int = 0, like: Population | None = None) -> Population:
+    """Fit on generation answers. `like` lends its few kernel weights, which cross-fitting need not learn again."""
+    survey = generation.answered()
+    if reason := too_large(survey):
+        raise NarrivaError(reason)
+    kernels = Kernels(survey.questions)
+    basis, contrasts = Basis(kernels.known, kernels.known), kernels.known.contrasts
+    if like is not None and like.weights.shape != basis.shape:
+        like = None
+    crowd, pull, shares = _fit_crowd(survey, basis, contrasts, like)
+    cells_each = (survey.answers >= 0) @ survey.cells.sizes
+    size = int(np.clip(_WORK / np.mean(cells_each**2), 50, 3000))
+    seen = [residuals(row, contrasts, shares) for row in survey.sample(size, generator("fit", seed)).answers]
+    mixture = Mixture(like.weights, like.unexplained) if like else fit_mixture(basis, seen[: max(50, size // 4)])
+    covariance = prior_covariance(basis, mixture, OWN_SHARE)
+    if len(survey.cells) <= _MOST_CELLS_TO_REFINE and len(seen) >= _FEWEST_FOR_A_CROWD:
+        noise = (1 - OWN_SHARE) * mixture.unexplained
+        covariance = refine_covariance(covariance, noise, seen, _KERNEL_STRENGTH, _ROUNDS)
+    traits, strengths, _ = randomized_svd(covariance, min(_TRAITS, len(covariance)), random_state=0)
+    scopes = find_scopes(survey.questions, _profiles(survey, contrasts.to_cells @ traits * np.sqrt(strengths)))
+    people = float((cells_each > 0).sum())
+    rates = (survey.answers >= 0).sum(axis=0) / people
+    return Population(
+        survey.questions, tuple(scopes), people, rates, shares, pull, *crowd, *mixture, covariance, traits, DEFAULT_LINK
+    )
+
+
+def residuals(row: Ints, contrasts: Contrasts, shares: Floats) -> Seen:
+    """How one person's answers depart from the crowd's shares."""
+    answered = np.flatnonzero(row >= 0)
+    own = contrasts.runs.places(answered)
+    return Seen(own, (contrasts.from_cells @ (indicators(row, contrasts) - shares))[own])
+
+
+def indicators(row: Ints, contrasts: Contrasts) -> Floats:
+    chosen = np.zeros(len(contrasts.cells))
+    chosen[(contrasts.cells.starts + row)[row >= 0]] = 1
+    return chosen
+
+
+def plausible_shares(contrasts: Contrasts, departure: Floats) -> Floats:
+    """Shares from their departure from an even spread."""
+    return contrasts.cells.normalise(np.maximum(contrasts.even + contrasts.to_cells @ departure, _RAREST_SHARE))
+
+
+def too_large(survey: Survey) -> str | None:
+    """Why the embedded engine cannot take a survey, if it cannot."""
+    most = int(((survey.answers >= 0) @ survey.cells.sizes).max(initial=0))
+    if len(survey.cells) <= MAX_CELLS and most <= MAX_ANSWERED_CELLS:
+        return None
+    return (
+        f"The embedded engine takes questions with up to {MAX_CELLS:,} options in all, and {MAX_ANSWERED_CELLS:,} "
+        f"for one respondent; this survey has {len(survey.cells):,} and {most:,}. Split it by topic."
+    )
+
+
+def _fit_crowd(
+    survey: Survey, basis: Basis, contrasts: Contrasts, like: Population | None
+) -> tuple[Mixture, Floats, Floats]:
+    """Smooth the observed shares with the same kernels. A handful of people are no crowd, so theirs are even."""
+    cells, runs = contrasts.cells, contrasts.runs
+    if survey.responded.sum() < _FEWEST_FOR_A_CROWD:
+        return Mixture(np.zeros(basis.shape), 0.0), np.zeros(len(runs)), contrasts.even
+    bases = cells.sum(survey.counts)
+    values = contrasts.from_cells @ (survey.counts / bases[cells.owner])
+    noise = (_TYPICAL_DISAGREEMENT / cells.sizes / bases)[runs.owner]
+    seen = Seen(np.arange(len(runs)), values, noise)
+    part = Seen(
+        seen.places[:_MOST_FOR_CROWD_WEIGHTS], values[:_MOST_FOR_CROWD_WEIGHTS], noise[:_MOST_FOR_CROWD_WEIGHTS]
+    )
+    crowd = Mixture(like.crowd_weights, like.crowd_unexplained) if like else fit_mixture(basis, [part])
+    covariance = prior_covariance(basis, crowd, 1.0)
+    pull = precision(covariance, 1e-4, seen) @ seen.values
+    return crowd, pull, plausible_shares(contrasts, covariance @ pull)
+
+
+def _profiles(survey: Survey, loadings: Floats) -> Floats:
+    """For each question, how each of its options loads on the traits, less what all such options share."""
+    labels = np.unique([label for question in survey.questions for label in question.labels], return_inverse=True)[1]
+    member = sparse.csr_array((np.ones(len(labels)), (labels, np.arange(len(labels)))))
+    distinct = loadings - (member @ loadings / member.sum(axis=1)[:, None])[labels]
+    profiles = np.zeros((len(survey.questions), survey.cells.sizes.max(), loadings.shape[1]))
+    for profile, question, own in zip(profiles, survey.questions, survey.cells.split(distinct), strict=True):
+        profile[: len(own)] = own[np.argsort(question.labels)]
+    return profiles.reshape(len(profiles), -1)
