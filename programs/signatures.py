@@ -1,0 +1,72 @@
+"""What each stage takes and gives. The docstrings are the prompts; fields that repeat across calls come first."""
+
+import dspy
+
+from narriva.programs.questionnaire import Guess
+from narriva.programs.templates import Template
+from narriva.surveys.question import Answer, Question
+
+
+class Generate(dspy.Signature):
+    """Write a persona of the person who gave these survey answers. A reader who sees nothing else must predict \
+their answers to other questions, some on new topics.
+Give each heading of the template one short paragraph. State their default option and how dominant it is, then what \
+moves them off it and to which option. Name options in their own words, never by letter. Describe patterns: do not \
+list answers or repeat questions, and invent nothing. Keep within the length. Reply with the persona only."""
+
+    template: Template = dspy.InputField()
+    length: str = dspy.InputField()
+    answers: list[Answer] = dspy.InputField()
+    persona: str = dspy.OutputField()
+
+
+class Refine(dspy.Signature):
+    """Revise the persona as the feedback asks. Keep its headings and all that works. State general patterns, not \
+single answers. Keep within the length. Reply with the persona only."""
+
+    length: str = dspy.InputField()
+    persona: str = dspy.InputField()
+    feedback: str = dspy.InputField()
+    revised: str = dspy.OutputField()
+
+
+class Feedback(dspy.Signature):
+    """A persona was used to predict its person's answers. Tell its writer, who cannot see the answers, what to \
+change, on four counts. Predictiveness: the pattern that explains the misses, naming options in words; ignore a lone \
+oddity. Concision: what to cut. Generality: what is too specific to carry over. Template fit: what is missing or \
+misplaced. At most 100 words."""
+
+    template: Template = dspy.InputField()
+    persona: str = dspy.InputField()
+    score: str = dspy.InputField()
+    predictions: list[Guess] = dspy.InputField()
+    feedback: str = dspy.OutputField()
+
+
+class Predict(dspy.Signature):
+    """Predict how the person described would answer each numbered question. Their own rules, if any, come first. \
+People are not fully consistent: be as unsure as the evidence warrants. Reply with JSON only: for each number, whole \
+percentages for its options in order, summing to 100, like {"1":[70,20,10]}."""
+
+    questions: list[Question] = dspy.InputField()
+    persona: str = dspy.InputField()
+    probabilities: dict[str, list[float]] = dspy.OutputField()
+
+
+class Choose(dspy.Signature):
+    """Predict how the person described would answer each numbered question. Their own rules, if any, come first. \
+Reply with JSON only: for each number, the letter of the likeliest option, like {"1":"B"}."""
+
+    questions: list[Question] = dspy.InputField()
+    persona: str = dspy.InputField()
+    letters: dict[str, str] = dspy.OutputField()
+
+
+class Cite(dspy.Signature):
+    """Each numbered question has a predicted answer. Name the lines of the persona, at most three, that most support \
+it. Reply with JSON only: for each question number, a list of line numbers, which may be empty, like {"1":[4,2]}."""
+
+    persona: str = dspy.InputField()
+    questions: list[Question] = dspy.InputField()
+    predicted: str = dspy.InputField()
+    lines: dict[str, list[int]] = dspy.OutputField()
