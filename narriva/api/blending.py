@@ -1,0 +1,67 @@
+"""Learns how to mix a language model with the embedded engine, from calibration answers."""
+
+from narriva.api.plan import Plan
+from narriva.api.running import for_each
+from narriva.arrays import Floats
+from narriva.embedded import writer
+from narriva.embedded.crossfit import fit_calibrated
+from narriva.embedded.engine import Engine
+from narriva.errors import CallFailed
+from narriva.panels.panel import Panel
+from narriva.programs.blend import Blend, Case
+from narriva.programs.program import PersonaProgram
+from narriva.seeds import derive
+from narriva.surveys.question import Answer
+from narriva.surveys.splits import Split
+
+_MOST_RESPONDENTS = 200
+_MOST_REWRITTEN = 50
+"""With nothing held out, each of these needs a further persona, written without their calibration answers."""
+
+
+def evidence_for(engine: Engine, answers: list[Answer], length: int) -> str:
+    """The embedded persona that stands beside a language model's."""
+    return writer.write(engine.sheet(answers), length, 0, [0])[0]
+
+
+def learn_blend(plan: Plan, panel: Panel) -> Blend:
+    split, learned = plan.split.calibrating(plan.settings.seed), panel.learned()
+    engine, length = panel.engine, plan.settings.length
+    if split is not plan.split or engine is None:
+        engine = Engine(fit_calibrated(split.generation, length, plan.settings.seed))
+    program = plan.program(None)
+
+    def cases(respondent: str) -> list[Case]:
+        answers, chances = _model_says(plan, split, program, learned[respondent], respondent)
+        evidence = evidence_for(engine, split.generation.history(respondent), length)
+        embedded = engine.predict(evidence, [answer.question for answer in answers])
+        return [
+            Case(first, second, answer.choice, engine.is_new(answer.question))
+            for answer, first, second in zip(answers, chances, embedded, strict=True)
+        ]
+
+    respondents = _calibrating(plan, split, [name for name in split.survey.respondents if name in learned])
+    found = dict(for_each("Calibrating", cases, respondents))
+    return Blend.fit([case for name in respondents if not isinstance(own := found[name], CallFailed) for case in own])
+
+
+def rehearse_blend(plan: Plan, persona: str) -> None:
+    split = plan.split.calibrating(plan.settings.seed)
+    for respondent in _calibrating(plan, split, plan.respondents):
+        _model_says(plan, split, plan.program(None), persona, respondent)
+
+
+def _calibrating(plan: Plan, split: Split, respondents: list[str]) -> list[str]:
+    able = split.can_calibrate
+    most = _MOST_RESPONDENTS if split is plan.split else _MOST_REWRITTEN
+    return [name for name in respondents if able[split.survey.rows[name]]][:most]
+
+
+def _model_says(
+    plan: Plan, split: Split, program: PersonaProgram, persona: str, respondent: str
+) -> tuple[list[Answer], list[Floats]]:
+    if split is not plan.split:
+        seeds = [derive(plan.settings.seed, respondent, "calibrate")]
+        [persona] = program.generate(program.brief, split.generation.history(respondent), 0, seeds).personas
+    answers = split.calibration.history(respondent)
+    return answers, program.predict(program.brief, persona, [a.question for a in answers], "calibrate").probabilities

@@ -1,0 +1,79 @@
+"""Show personas, export them, and load them back after editing."""
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from narriva.errors import NarrivaError, about
+from narriva.panels.panel import Panel, open_panel
+from narriva.personas.files import read_personas, write_markdown
+from narriva.personas.persona import Persona
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class Loaded(NamedTuple):
+    changed: list[str]
+    remarks: list[str]
+
+
+def show(panel: str | Path | Panel, respondent: str | None = None) -> str:
+    """A respondent's persona, or the first one's."""
+    panel = open_panel(panel)
+    return str(panel.persona(panel.first() if respondent is None else respondent))
+
+
+def scopes(panel: str | Path | Panel) -> dict[str, list[str]]:
+    """Each scope that a statement can name, with the questions that it covers."""
+    panel = open_panel(panel)
+    if panel.engine is None:
+        raise NarrivaError(f"{panel.path} has no population model, and so no scopes.")
+    population = panel.engine.population
+    return {name: [population.questions[i].text for i in own] for name, _, own in population.scopes if name}
+
+
+def export(panel: str | Path | Panel, out: str | Path | None = None, *, force: bool = False) -> "pd.DataFrame":
+    """A row for each persona. `out` is a `.jsonl` file, or else a folder for a Markdown file each."""
+    import pandas as pd
+
+    panel = open_panel(panel)
+    personas = panel.personas()
+    about_all = {"engine": panel.engine_name, "template": panel.template}
+    records = [
+        {"respondent": name, "persona": own.text, **({"evidence": own.evidence} if own.evidence else {}), **about_all}
+        for name, own in personas.items()
+    ]
+    if out is not None:
+        panel.check_output(path := Path(out))
+        if path.suffix == ".jsonl":
+            path.write_text("".join(json.dumps(own, ensure_ascii=False) + "\n" for own in records), encoding="utf-8")
+        elif path.suffix and not path.is_dir():
+            raise NarrivaError(f"{path} is neither a .jsonl file nor a folder for Markdown files.")
+        else:
+            write_markdown(personas, path, force=force)
+    return pd.DataFrame(records)
+
+
+def load(panel: str | Path | Panel, source: str | Path) -> Loaded:
+    """Take edited personas into the panel: all of them or, if any line cannot be read, none."""
+    panel, given = open_panel(panel), read_personas(Path(source))
+    with panel.folder.writing():
+        changed = {name: persona for name, persona in given.items() if persona != panel.persona(name)}
+        remarks, faults = [], []
+        for name, persona in changed.items():
+            try:
+                with about(f'The persona of "{name}"'):
+                    remarks += [f"{name}: {remark}" for remark in _check(panel, persona)]
+            except NarrivaError as fault:
+                faults.append(str(fault))
+        if faults:
+            raise NarrivaError("\n".join([*faults, "Nothing was loaded."]))
+        panel.save_edits(changed)
+    return Loaded(list(changed), remarks)
+
+
+def _check(panel: Panel, persona: Persona) -> list[str]:
+    if panel.engine:
+        panel.engine.evidence.read(persona.evidence if panel.models else persona.learned)
+    return [remark for rule in persona.rules if (remark := rule.check(panel.questions))]

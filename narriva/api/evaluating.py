@@ -1,0 +1,123 @@
+"""Score a panel's personas on its evaluation answers, beside the baselines."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from narriva.api.arms import arms_of, run_arms
+from narriva.api.recording import record, summary
+from narriva.api.running import progress
+from narriva.api.using import Using
+from narriva.arrays import Flags, Floats
+from narriva.errors import CallFailed, NarrivaError
+from narriva.metrics import baselines
+from narriva.metrics.cases import Cases
+from narriva.metrics.scorecard import Scorecard
+from narriva.models.rehearsal import Estimate
+from narriva.panels.panel import Panel
+from narriva.personas.persona import Persona
+from narriva.surveys.survey import Survey
+from narriva.text import count_tokens
+
+
+class Evaluation(dict[str, Any]):
+    """What `narriva evaluate --json` prints. Each key is also an attribute."""
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in self:
+            raise AttributeError(name)
+        return self[name]
+
+    def table(self) -> pd.DataFrame:
+        """A row for the personas and one for each baseline."""
+        arms = {"persona": self, **self["baselines"], **self["iterations"]}
+        return pd.DataFrame({name: {score: own[score] for score in self["intervals"]} for name, own in arms.items()}).T
+
+
+def evaluate(panel: str | Path | Panel, *, by_iteration: bool = False, **options: Any) -> Evaluation:
+    """`options` are the fields of `Access`. `by_iteration` also scores the persona after each iteration."""
+    using, personas, hidden = _prepare(panel, options)
+    panel, arms = using.panel, arms_of(using, personas, by_iteration=by_iteration)
+    with using.calling(lambda _: run_arms(using, arms, hidden)):
+        found, failures = run_arms(using, arms, hidden)
+    if not found:
+        raise CallFailed(f"Every prediction failed. The first: {next(iter(failures.values()))}")
+    generation = panel.split.generation
+    cases = Cases.of(hidden.only(np.isin(hidden.respondents, list(found))[:, None]))
+    chances = {arm: np.concatenate([own[arm] for own in found.values()]) for arm in next(iter(found.values()))}
+    chances["crowd"] = baselines.crowd(generation, cases)
+    chances["own_most_common"] = baselines.own_most_common(generation, cases)
+    chances.setdefault("no_persona", chances["crowd"])
+    new = generation.unanswered
+    with progress("Bootstrapping"):
+        scores = _scores(cases, chances, new, panel.settings.seed)
+    scores |= _tokens(generation, {name: personas[name] for name in found})
+    about = summary(panel)
+    about["respondents"] |= {"scored": len(found), "prediction_failed": len(failures)}
+    about["failures"] |= failures
+    tracked = {name: value for name, value in scores.items() if name not in ("known", "new")}
+    kinds = {
+        kind: {score: own[score] for score in ("accuracy", "tv_complement")}
+        for kind in ("known", "new")
+        if (own := scores[kind])
+    }
+    record(panel, {**tracked, **kinds, "respondents": about["respondents"]}, predictor=using.predictor)
+    engine = {"engine": "language model", "predict_lm": using.predictor} if using.predictor else {}
+    return Evaluation({**scores, **about, **engine, "holdout": panel.settings.holdout})
+
+
+def estimate_evaluation(panel: str | Path | Panel, *, by_iteration: bool = False, **options: Any) -> Estimate:
+    using, personas, hidden = _prepare(panel, options)
+    return using.estimate(lambda _: run_arms(using, arms_of(using, personas, by_iteration=by_iteration), hidden))
+
+
+def _prepare(panel: str | Path | Panel, options: Mapping[str, Any]) -> tuple[Using, dict[str, Persona], Survey]:
+    using = Using(panel, options)
+    personas, hidden = using.panel.personas(), using.panel.split.evaluation
+    hidden = hidden.only(np.isin(hidden.respondents, list(personas))[:, None])
+    if not hidden.responded.any():
+        raise NarrivaError(f"{using.panel.path} holds no answers out. Compile with --holdout answers to evaluate.")
+    using.check(personas)
+    return using, personas, hidden
+
+
+def _scores(cases: Cases, chances: Mapping[str, Floats], new: Flags, seed: int) -> dict[str, Any]:
+    """Over all the answers, and over known and new questions apart."""
+    overall = _compare(cases, chances, new, seed)
+    kinds: dict[str, Any] = {}
+    for kind, keep in (("known", ~new[cases.columns]), ("new", new[cases.columns])):
+        if keep.all() or not keep.any():
+            kinds[kind] = overall if keep.all() else None
+        else:
+            own = {arm: values[keep[cases.cells.owner]] for arm, values in chances.items()}
+            kinds[kind] = _compare(cases.where(keep), own, new, seed)
+    each = pd.DataFrame(Scorecard(cases, chances["persona"]).by_question())
+    each = each.astype({"n": int}).assign(text=[question.text for question in cases.survey.questions], new=new)
+    return {**overall, **kinds, "questions": each[each["n"] > 0].to_dict("records")}
+
+
+def _compare(cases: Cases, chances: Mapping[str, Floats], new: Flags, seed: int) -> dict[str, Any]:
+    cards = {arm: Scorecard(cases, values) for arm, values in chances.items()}
+    scores = {arm: card.scores(new, seed) for arm, card in cards.items()}
+    each = cards["persona"].by_question()
+    iterations = {arm: scores.pop(arm) for arm in chances if arm.startswith("iteration")}
+    return {
+        **scores.pop("persona"),
+        "tv_ceiling": float(each["tv_ceiling"][each["n"] > 0].mean()),
+        "answers": len(cases.rows),
+        "median_answers_per_question": float(np.median(each["n"][each["n"] > 0])),
+        "baselines": scores,
+        "iterations": iterations,
+    }
+
+
+def _tokens(generation: Survey, personas: Mapping[str, Persona]) -> dict[str, float]:
+    """The raw history is each question's wording with the chosen option, as in the paper."""
+    cells = np.array([count_tokens(f"{q.text} {option}\n") for q in generation.questions for option in q.options])
+    given = Cases.of(generation.only(np.isin(generation.respondents, list(personas))[:, None]))
+    raw = float(cells[generation.cells.starts[given.columns] + given.choices].sum() / len(personas))
+    own = float(np.mean([count_tokens(persona.text) for persona in personas.values()]))
+    return {"raw_tokens": raw, "persona_tokens": own, "token_reduction": 1 - own / raw}

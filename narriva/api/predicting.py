@@ -1,0 +1,107 @@
+"""Predict answers to a table of questions."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from narriva.api.running import for_each
+from narriva.api.using import Using
+from narriva.errors import CallFailed, NarrivaError, about, hint
+from narriva.models.rehearsal import Estimate
+from narriva.panels.panel import Panel
+from narriva.personas.files import read_personas
+from narriva.personas.persona import Persona
+from narriva.programs.program import Forecast
+from narriva.surveys.asks import asked_questions
+from narriva.surveys.long import reserved_names
+from narriva.surveys.question import Question
+from narriva.surveys.tables import Source, read_table, source_name, write_table
+
+Personas = str | Path | Mapping[str, str] | None
+
+
+def predict(
+    panel: str | Path | Panel,
+    asks: Source,
+    out: str | Path | None = None,
+    *,
+    personas: Personas = None,
+    explain: bool = False,
+    **options: Any,
+) -> pd.DataFrame:
+    """`asks` with `answer`, `confidence` and `probabilities` added; `because` on `explain`; `error` if a call failed.
+
+    `personas` replaces the panel's own: a file or folder from `export`, or texts by respondent.
+    """
+    job = _Job(Using(panel, options), asks, personas, explain)
+    if out is not None:
+        job.using.panel.check_output(
+            Path(out), *(source for source in (asks, personas) if isinstance(source, str | Path))
+        )
+    with job.using.calling(lambda _: job.run()):
+        table = job.run()
+    if out is not None:
+        write_table(table, Path(out))
+    return table
+
+
+def estimate_prediction(
+    panel: str | Path | Panel, asks: Source, *, personas: Personas = None, explain: bool = False, **options: Any
+) -> Estimate:
+    job = _Job(Using(panel, options), asks, personas, explain)
+    return job.using.estimate(lambda _: job.run())
+
+
+class _Job:
+    def __init__(self, using: Using, asks: Source, personas: Personas, explain: bool) -> None:
+        self.using, self.explain = using, explain
+        self.table = reserved_names(read_table(asks))
+        with about(source_name(asks)):
+            self.questions = asked_questions(self.table, using.panel.questions)
+        if "answer" in self.table and (self.table["answer"] != "").any():
+            self.table = self.table.rename(columns={"answer": "given_answer"})
+        groups = self.table.groupby("respondent", sort=False, observed=True).indices
+        self.rows = {str(name): list(rows) for name, rows in groups.items()}
+        given = using.panel.personas() if personas is None else _given(personas)
+        for respondent in (name for name in self.rows if name not in given):
+            if personas is None:
+                using.panel.persona(respondent)
+            raise NarrivaError(f'The personas given have none for "{respondent}".{hint(respondent, given)}')
+        self.personas = {name: given[name] for name in self.rows}
+        using.check(self.personas)
+
+    def run(self) -> pd.DataFrame:
+        if self.using.panel.engine:
+            self.using.panel.engine.predictor.prepare(self.questions)
+        added: list[dict[str, object]] = [{} for _ in self.questions]
+        for respondent, found in for_each("Predicting", self._forecast, list(self.rows)):
+            for row in self.rows[respondent]:
+                asked = self.questions[row]
+                added[row] = {"error": str(found)} if isinstance(found, CallFailed) else _cells(asked, found[asked])
+        names = ["answer", "confidence", "probabilities", *["because"] * self.explain]
+        results = pd.DataFrame(added, columns=names + ["error"] * any("error" in cells for cells in added))
+        table = self.table.astype(str).drop(columns=[*names, "error"], errors="ignore").reset_index(drop=True)
+        return pd.concat([table.assign(options=["|".join(q.options) for q in self.questions]), results], axis=1)
+
+    def _forecast(self, respondent: str) -> dict[Question, Forecast]:
+        asked = list(dict.fromkeys(self.questions[row] for row in self.rows[respondent]))
+        forecasts = self.using.program.forecast(self.personas[respondent], asked, explain=self.explain)
+        return dict(zip(asked, forecasts, strict=True))
+
+
+def _given(personas: str | Path | Mapping[str, str]) -> dict[str, Persona]:
+    if isinstance(personas, str | Path):
+        return read_personas(Path(personas))
+    return {str(name): Persona.parse(str(text)) for name, text in personas.items()}
+
+
+def _cells(question: Question, forecast: Forecast) -> dict[str, object]:
+    chances = forecast.probabilities
+    return {
+        "answer": question.options[int(chances.argmax())],
+        "confidence": round(float(chances.max()), 6),
+        "probabilities": "|".join(f"{chance:.6f}" for chance in chances),
+        "because": "\n".join(forecast.because),
+    }

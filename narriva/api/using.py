@@ -1,0 +1,59 @@
+"""Sets up the program that predicts for a finished panel."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from narriva.api.running import Rehearse, authorised, calling, estimated, stored_in
+from narriva.errors import NarrivaError, about
+from narriva.models.model import named_models
+from narriva.models.rehearsal import Estimate
+from narriva.panels.panel import Panel, open_panel
+from narriva.personas.persona import Persona
+from narriva.programs.blend import Blend
+from narriva.programs.program import PersonaProgram
+from narriva.programs.templates import BASIC, EVIDENCE
+from narriva.settings import Access, from_options
+
+
+class Using:
+    """A panel names its model but never picks it: the caller names one, or the embedded engine predicts."""
+
+    def __init__(self, panel: str | Path | Panel, options: Mapping[str, Any]) -> None:
+        self.panel = panel = open_panel(panel)
+        [self.access] = from_options(options, Access)
+        self.lms = named_models(self.access, ("predict",), configured=bool(panel.models))
+        if panel.models and not self.lms:
+            raise NarrivaError(
+                f"A language model wrote the personas of {panel.path}, and the embedded engine cannot read them. "
+                f"Name a model again with --lm; the panel was compiled with {panel.models['predict']}."
+            )
+        if not self.lms and panel.engine is None:
+            raise NarrivaError(f"{panel.path} is not compiled yet. Run its compile command again.")
+        lm = self.lms.get("predict")
+        self.predictor: str | None = lm.model if lm else None
+        template = BASIC if lm else EVIDENCE
+        self.program = PersonaProgram(template, paper=panel.settings.paper, engine=panel.engine, predict_lm=lm)
+        # What was learned about one model's probabilities says nothing about another's.
+        if (blend := panel.folder.get("blend")) and self.predictor == panel.models["predict"]:
+            self.program.blend = Blend(**blend)
+
+    def check(self, personas: Mapping[str, Persona]) -> None:
+        """Refuse unreadable lines before anything is predicted or paid for."""
+        for respondent, persona in personas.items():
+            if self.panel.engine:
+                with about(f'The persona of "{respondent}"'):
+                    self.panel.engine.evidence.read(persona.evidence if self.lms else persona.learned)
+
+    def estimate(self, rehearse: Rehearse) -> Estimate:
+        return stored_in(estimated(self.access, self.lms, rehearse), self.panel.path, self.access)
+
+    @contextmanager
+    def calling(self, rehearse: Rehearse) -> Iterator[None]:
+        if not self.lms:
+            yield
+            return
+        access = authorised(self.access, self.lms, rehearse)
+        with self.panel.folder.writing(), calling(self.panel.folder, access, self.lms):
+            yield

@@ -1,0 +1,161 @@
+"""The commands. Each imports its Python twin only when it runs, so that `--help` answers at once."""
+
+import sys
+from typing import Any
+
+import click
+
+import narriva as api
+from narriva.cli import options, output
+from narriva.errors import Pending
+
+
+class _Commands(click.Group):
+    def invoke(self, context: click.Context) -> Any:
+        try:
+            return super().invoke(context)
+        except KeyboardInterrupt:
+            output.say("Interrupted. Finished work is kept; run the same command to go on.", err=True)
+            sys.exit(130)
+
+
+class _Calling(click.Command):
+    """A command that may call a model, and so may ask before spending, or end waiting for a batch."""
+
+    def invoke(self, context: click.Context) -> Any:
+        context.params["confirm"] = options.confirmation()
+        try:
+            return super().invoke(context)
+        except Pending as waiting:
+            found = {"pending": [str(file) for file in waiting.files], "message": str(waiting)}
+            output.show(found, context.params["as_json"], lambda own: output.say(own["message"]))
+            return None
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(package_name="narriva")
+def narriva() -> None:
+    """Turn past privacy decisions into short personas, and predict from them. Start with `narriva demo`."""
+
+
+@narriva.command()
+@click.option("--out", default="demo-panel", show_default=True, help="The panel's folder.")
+@options.as_json
+def demo(out: str, as_json: bool) -> None:
+    """Compile and evaluate a synthetic survey."""
+    output.show(api.demo(out), as_json, lambda found: output.demo(found, api.show(out)))
+
+
+@narriva.command(cls=_Calling)
+@click.argument("file")
+@click.option("--out", default="panel", show_default=True, help="The panel's folder.")
+@click.option("--limit", type=int, help="Only the first so many respondents. Raise it later to go on.")
+@click.option("--recompile", is_flag=True, help="Replace a panel made with other data or settings, keeping rules.")
+@click.option("--track-personas", is_flag=True, help="Also send persona text to MLflow.")
+@options.settings
+@options.access
+@options.as_json
+def compile(file: str, estimate: bool, recompile: bool, track_personas: bool, as_json: bool, **given: Any) -> None:
+    """Write a persona for each respondent. Run it again to resume."""
+    if estimate:
+        output.estimate(api.estimate(file, **given), as_json)
+        return
+    found = api.summary(api.compile(file, recompile=recompile, track_personas=track_personas, **given))
+    output.show(found, as_json, output.compiled)
+    sys.exit(bool(found["failures"]))
+
+
+@narriva.command(cls=_Calling)
+@click.argument("panel")
+@click.option("--by-iteration", is_flag=True, help="Also score the personas after each iteration.")
+@options.access
+@options.as_json
+def evaluate(panel: str, estimate: bool, as_json: bool, **given: Any) -> None:
+    """Score the personas on held-out answers, beside baselines."""
+    if estimate:
+        output.estimate(api.estimate_evaluation(panel, **given), as_json)
+    else:
+        output.show(api.evaluate(panel, **given), as_json, output.evaluation)
+
+
+@narriva.command()
+@click.argument("panel")
+@click.argument("respondent", required=False)
+@click.option("--scopes", is_flag=True, help="List the scopes that statements can name; with --json, their questions.")
+@options.as_json
+def show(panel: str, respondent: str | None, scopes: bool, as_json: bool) -> None:
+    """Print a respondent's persona, or the first one's."""
+    opened = api.open_panel(panel)
+    if scopes:
+        output.show({"scopes": api.scopes(opened)}, as_json, lambda found: output.say("\n".join(found["scopes"])))
+        return
+    name = opened.first() if respondent is None else respondent
+    found = {"respondent": name, "engine": opened.engine_name, "persona": api.show(opened, name)}
+    output.show(found, as_json, lambda own: output.say(f"# {name} (engine: {own['engine']})\n{own['persona']}"))
+
+
+@narriva.command()
+@click.argument("panel")
+@click.option("--out", required=True, help="A .jsonl file, or a folder for Markdown files to edit.")
+@click.option("--force", is_flag=True, help="Replace Markdown files that differ from the panel.")
+@options.as_json
+def export(panel: str, out: str, force: bool, as_json: bool) -> None:
+    """Write the personas to files."""
+    opened = api.open_panel(panel)
+    found = {"personas": len(api.export(opened, out, force=force)), "out": out, "engine": opened.engine_name}
+    output.show({**found, "respondents": opened.counts()}, as_json, output.exported)
+
+
+@narriva.command()
+@click.argument("panel")
+@click.argument("personas")
+@options.as_json
+def load(panel: str, personas: str, as_json: bool) -> None:
+    """Take edited personas, and people's own rules, back into a panel."""
+    output.show(api.load(panel, personas)._asdict(), as_json, output.loaded)
+
+
+@narriva.command(cls=_Calling)
+@click.argument("panel")
+@click.argument("asks")
+@click.option("--out", default="predictions.csv", show_default=True, help="The CSV file to write.")
+@click.option("--personas", help="Use these personas, from a .jsonl file or a Markdown folder.")
+@click.option("--explain", is_flag=True, help="Add the persona lines behind each answer.")
+@options.access
+@options.as_json
+def predict(panel: str, asks: str, out: str, estimate: bool, as_json: bool, **given: Any) -> None:
+    """Predict answers. ASKS is a table with the columns respondent, question and options."""
+    if estimate:
+        output.estimate(api.estimate_prediction(panel, asks, **given), as_json)
+        return
+    table = api.predict(panel, asks, out, **given)
+    failed = int(table["answer"].isna().sum())
+    found = {"predicted": len(table) - failed, "failed": failed, "out": out, "engine": given["lm"] or "embedded"}
+    output.show(found, as_json, output.predicted)
+    sys.exit(bool(failed))
+
+
+@narriva.command(cls=_Calling)
+@click.argument("file")
+@click.option("--trials", default=10, show_default=True, help="Settings to try.")
+@click.option("--limit", type=int, help="Respondents to sample.  [default: 50]")
+@click.option("--out", default="sweep", show_default=True, help="The folder for a model's replies.")
+@options.settings
+@options.access
+@options.as_json
+def sweep(file: str, estimate: bool, as_json: bool, **given: Any) -> None:
+    """Search B, I and temperature on calibration answers."""
+    if estimate:
+        output.estimate(api.estimate_sweep(file, **given), as_json)
+        return
+    table = api.sweep(file, **given)
+    trials = table.to_dict("records")
+    best = max(trials, key=lambda trial: trial["calibration_accuracy"])
+    output.show({"trials": trials, "best": best, **{str(k): v for k, v in table.attrs.items()}}, as_json, output.swept)
+
+
+@narriva.command()
+@click.option("--port", default=5000, show_default=True, type=click.IntRange(1, 65535))
+def ui(port: int) -> None:
+    """Open the tracked runs in the MLflow UI."""
+    api.ui(port)

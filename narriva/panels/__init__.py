@@ -1,0 +1,1 @@
+"""Panels: folders of compiled personas, with all that is needed to use or resume them."""

@@ -1,0 +1,224 @@
+"""A panel's contents: the survey and its split, the population model, and each respondent's persona."""
+
+import uuid
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, replace
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from narriva.errors import NarrivaError, hint
+from narriva.models.ledger import Ledger
+from narriva.panels.folder import Folder
+from narriva.personas.persona import Persona
+from narriva.settings import Settings
+from narriva.surveys.question import Question
+from narriva.surveys.splits import Split
+from narriva.surveys.survey import Survey
+
+if TYPE_CHECKING:
+    from narriva.embedded.engine import Engine
+    from narriva.embedded.population import Population
+
+EVIDENCE = "evidence"
+
+
+class Panel:
+    """Open one with `narriva.open_panel`, or get one from `narriva.compile`."""
+
+    def __init__(self, folder: Folder) -> None:
+        self.folder, self.path, self._run = folder, folder.path, folder.database.run
+        self.recipe: dict[str, Any] = folder.get("recipe")
+        """All that decides the personas: the data's fingerprint, the settings, the template and the models' names."""
+        if self.recipe is None:
+            raise NarrivaError(f"{self.path} holds no survey yet. Run its compile command again.")
+        self.settings = Settings(**self.recipe["settings"])
+        self.template: str = self.recipe["template"]["name"]
+        self.models: dict[str, str] = self.recipe["models"]
+
+    def __repr__(self) -> str:
+        return f"Panel({str(self.path)!r})"
+
+    @classmethod
+    def begin(cls, folder: Folder, split: Split, recipe: Mapping[str, Any], *, recompile: bool) -> "Panel":
+        """Start a panel, or go on with one that has the same recipe. Rules and paid replies outlive a recompile."""
+        stored = folder.get("recipe")
+        if stored is not None and stored != recipe:
+            if not recompile:
+                raise NarrivaError(
+                    f"{folder.path} was compiled with {_difference(stored, recipe)}. Choose another --out, or add "
+                    "--recompile to replace its personas and any edits to them; people's own rules are kept."
+                )
+            with folder.database.transaction():
+                for table in ("manifest", "personas", "edits", "failures"):
+                    folder.database.run(f"DELETE FROM {table}")
+        if stored != recipe:
+            survey = split.survey
+            weights = {} if survey.weights is None else {"weights": survey.weights}
+            folder.save_arrays("answers", {"answers": survey.answers, "roles": split.roles, **weights})
+            with folder.database.transaction():
+                folder.put("id", uuid.uuid4().hex)
+                folder.put("respondents", survey.respondents)
+                folder.put("questions", [asdict(question) for question in survey.questions])
+                folder.put("attributes", survey.attributes)
+                folder.put("excluded", survey.excluded)
+                folder.put("recipe", recipe)
+        return cls(folder)
+
+    @property
+    def engine_name(self) -> str:
+        return "language model" if self.models else "embedded"
+
+    @cached_property
+    def questions(self) -> tuple[Question, ...]:
+        return tuple(map(Question.from_dict, self.folder.get("questions")))
+
+    @cached_property
+    def split(self) -> Split:
+        get, arrays = self.folder.get, self.folder.load_arrays("answers")
+        attributes = {name: tuple(values) for name, values in get("attributes").items()}
+        respondents, weights = tuple(get("respondents")), arrays.get("weights")
+        survey = Survey(respondents, self.questions, arrays["answers"], weights, attributes, get("excluded"))
+        return Split(survey, arrays["roles"])
+
+    @cached_property
+    def engine(self) -> "Engine | None":
+        """The embedded engine with this panel's population model, for `PersonaProgram(engine=...)`."""
+        if not self.folder.get("population"):
+            return None
+        # Reading a persona should not wait for scikit-learn to load.
+        from narriva.embedded.engine import Engine
+        from narriva.embedded.population import Population
+
+        return Engine(Population.from_arrays(self.folder.load_arrays("population")))
+
+    def save_population(self, population: "Population") -> None:
+        self.folder.save_arrays("population", population.to_arrays())
+        self.folder.put("population", True)
+        self.__dict__.pop("engine", None)
+
+    def save(self, respondent: str, steps: Sequence[tuple[str, float]], evidence: str | None) -> None:
+        """One respondent's best persona and its generation accuracy after each iteration."""
+        rows: list[tuple[str, int, str, float | None]] = [(self.template, n, *step) for n, step in enumerate(steps, 1)]
+        with self.folder.database.transaction():
+            for row in rows + [(EVIDENCE, 1, evidence or "", None)] * (evidence is not None):
+                self._run("INSERT OR REPLACE INTO personas VALUES (?, ?, ?, ?, ?)", respondent, *row)
+            self._run("DELETE FROM failures WHERE respondent = ?", respondent)
+
+    def save_failure(self, respondent: str, reason: str) -> None:
+        self._run("INSERT OR REPLACE INTO failures VALUES (?, ?)", respondent, reason)
+
+    def save_edits(self, personas: Mapping[str, Persona]) -> None:
+        """All of them or none. What was learned stays beneath the edit."""
+        with self.folder.database.transaction():
+            for respondent, persona in personas.items():
+                rules = "\n".join(rule.line for rule in persona.rules)
+                self._run("INSERT OR REPLACE INTO rules VALUES (?, ?)", respondent, rules)
+                self._run("DELETE FROM edits WHERE respondent = ?", respondent)
+                if self.persona(respondent) != persona:
+                    self._run("INSERT INTO edits VALUES (?, ?, ?)", respondent, persona.learned, persona.evidence)
+
+    def failures(self) -> dict[str, str]:
+        return dict(self._run("SELECT respondent, reason FROM failures ORDER BY respondent"))
+
+    def compiled(self) -> set[str]:
+        return {name for (name,) in self._run("SELECT respondent FROM personas WHERE template = ?", self.template)}
+
+    def learned(self, iteration: int | None = None) -> dict[str, str]:
+        """Each respondent's unedited persona after an iteration, or at the end."""
+        return self._latest(self.template, iteration)
+
+    def personas(self) -> dict[str, Persona]:
+        """With edits and rules, in the survey's order."""
+        if not (personas := self._personas()):
+            raise NarrivaError(f"{self.path} has no personas yet. Run its compile command again.")
+        return {name: personas[name] for name in self.folder.get("respondents") if name in personas}
+
+    def first(self) -> str:
+        """The first respondent who has a persona."""
+        return next(iter(self.personas()))
+
+    def persona(self, respondent: str) -> Persona:
+        if persona := self._personas(respondent).get(respondent):
+            return persona
+        if reason := self.failures().get(respondent):
+            raise NarrivaError(f'"{respondent}" failed to compile: {reason} Run the compile command again.')
+        advice = hint(respondent, sorted(self.compiled())[:5000])
+        raise NarrivaError(f'{self.path} has no persona for "{respondent}".{advice}')
+
+    def generation_accuracy(self) -> list[float]:
+        """The mean after each iteration. A respondent who stopped early keeps their last score."""
+        best = "SELECT MAX(accuracy) AS best FROM personas WHERE template = ? AND iteration <= ? GROUP BY respondent"
+        iterations = range(1, self.settings.iterations + 1)
+        means = [self._run(f"SELECT AVG(best) FROM ({best})", self.template, n)[0][0] for n in iterations]
+        return [mean for mean in means if mean is not None]
+
+    def counts(self) -> dict[str, int]:
+        """What became of every respondent."""
+        everyone, wanted = len(self.folder.get("respondents")), self.folder.get("wanted") or 0
+        compiled, failed = len(self.compiled()), len(self.failures())
+        silent = int(np.sum(~self.split.generation.responded))
+        edited = (
+            "SELECT COUNT(*) FROM (SELECT respondent FROM edits UNION SELECT respondent FROM rules WHERE text != '')"
+        )
+        return {
+            "in_survey": everyone,
+            "compiled": compiled,
+            "failed": failed,
+            "unfinished": wanted - compiled - failed,
+            "without_answers": silent,
+            "edited": self._run(edited)[0][0],
+        }
+
+    @property
+    def ledger(self) -> Ledger:
+        return Ledger(self.folder.database)
+
+    def check_output(self, out: Path, *inputs: str | Path) -> None:
+        """Refuse, before any work, a file that cannot be written or that would replace something needed."""
+        if out.resolve().is_relative_to(self.path.resolve()) or out.resolve() in [Path(p).resolve() for p in inputs]:
+            raise NarrivaError(f"{out} is an input of this command, or inside the panel. Choose another --out.")
+        if not out.resolve().parent.is_dir():
+            raise NarrivaError(f"There is no folder {out.parent} to write {out.name} in.")
+
+    def _personas(self, respondent: str | None = None) -> dict[str, Persona]:
+        evidence = self._latest(EVIDENCE, None, respondent) if self.models else {}
+        texts = {
+            name: (text, evidence.get(name, "")) for name, text in self._latest(self.template, None, respondent).items()
+        }
+        only, values = _only(respondent)
+        texts |= {name: (text, own) for name, text, own in self._run(f"SELECT * FROM edits WHERE {only}", *values)}
+        personas = {name: Persona(text, (), own) for name, (text, own) in texts.items()}
+        for name, rules in self._run(f"SELECT * FROM rules WHERE {only}", *values):
+            if name in personas:
+                personas[name] = replace(personas[name], rules=Persona.parse(rules).rules)
+        return personas
+
+    def _latest(self, template: str, iteration: int | None, respondent: str | None = None) -> dict[str, str]:
+        only, values = _only(respondent)
+        query = (
+            f"SELECT respondent, text FROM personas WHERE template = ? AND iteration <= ? AND {only} ORDER BY iteration"
+        )
+        return dict(self._run(query, template, iteration or self.settings.iterations, *values))
+
+
+def open_panel(panel: "str | Path | Panel") -> Panel:
+    return panel if isinstance(panel, Panel) else Panel(Folder(Path(panel)))
+
+
+def _only(respondent: str | None) -> tuple[str, list[str]]:
+    return ("1", []) if respondent is None else ("respondent = ?", [respondent])
+
+
+def _difference(stored: Mapping[str, Any], wanted: Mapping[str, Any]) -> str:
+    settings = stored["settings"]
+    found = [f"{name} {value}" for name, value in settings.items() if wanted["settings"].get(name) != value]
+    others = {
+        "data": "other data",
+        "template": f"another template ({stored['template']['name']})",
+        "models": ", ".join(dict.fromkeys(stored["models"].values())) or "the embedded engine",
+        "batch": "batch files" if stored["batch"] else "no batch files",
+    }
+    return " and ".join(found + [said for key, said in others.items() if stored[key] != wanted[key]])
