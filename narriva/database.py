@@ -23,6 +23,11 @@ class Database:
         with self._guarded():
             return self._connection.execute(sql, values).fetchall()
 
+    def insert(self, sql: str, *values: object) -> int:
+        """Returns the new row's id."""
+        with self._guarded():
+            return self._connection.execute(sql, values).lastrowid or 0
+
     def script(self, sql: str) -> None:
         with self._guarded():
             self._connection.executescript(sql)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 from narriva.surveys.question import Answer
 from narriva.text import words
@@ -26,18 +27,30 @@ def is_copy(persona: str, answers: Sequence[Answer]) -> bool:
     if len(_LISTED_LETTER.findall(persona)) >= _FEWEST_LISTED:
         return True
     text = f" {' '.join(words(persona))} "
-    labels = {" ".join(words(option)) for answer in answers for option in answer.question.options}
+    labels = {
+        " ".join(words(option)) for option in {option for answer in answers for option in answer.question.options}
+    }
     named = 0
     for label in sorted(filter(None, labels), key=len, reverse=True):
         text, count = re.subn(f"(?<= ){label}(?= )", "", text)
         named += count * (" " in label)
     own = text.split()
-    asked = {run for answer in answers for run in _runs(words(answer.question.text))}
+    asked = _asked(tuple(answer.question.text for answer in answers))
     taken = {place + step for place, run in enumerate(_runs(own)) if run in asked for step in range(_RUN)}
     # A list in the model's own words still has to name an option every few words.
     listed = named >= 2 * _FEWEST_LISTED and len(own) < 4 * named
     return listed or (len(taken) > _MOST_TAKEN * len(own) and len(taken) >= 3 * _RUN)
 
 
+@lru_cache(maxsize=128)
+def _asked(wordings: tuple[str, ...]) -> frozenset[tuple[str, ...]]:
+    return frozenset().union(*map(_runs_of, wordings))
+
+
+@lru_cache(maxsize=20_000)
+def _runs_of(wording: str) -> frozenset[tuple[str, ...]]:
+    return frozenset(_runs(words(wording)))
+
+
 def _runs(sequence: list[str]) -> list[tuple[str, ...]]:
-    return [tuple(sequence[start : start + _RUN]) for start in range(len(sequence) - _RUN + 1)]
+    return list(zip(*(sequence[step:] for step in range(_RUN)), strict=False))

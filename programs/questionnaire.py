@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import lru_cache
 from itertools import accumulate, groupby, takewhile
 from string import ascii_uppercase
 from typing import NamedTuple, TypeVar
@@ -11,7 +12,10 @@ from narriva.text import fold
 
 Item = TypeVar("Item")
 _SHORTEST_SHARED = 4
-"""Words. A shorter opening saves less than its own line costs."""
+"""Words."""
+_SMALLEST_SAVING = 30
+"""Letters. A heading that saves fewer only makes the questions harder to read."""
+_ARTICLES = ("the", "a", "an", "your")
 
 
 class Guess(NamedTuple):
@@ -24,7 +28,7 @@ class Guess(NamedTuple):
 
 
 class _Line(NamedTuple):
-    words: list[str]
+    words: tuple[str, ...]
     context: tuple[str, ...]
     before: str
     after: str
@@ -64,10 +68,11 @@ def _layout(entries: Iterable[tuple[Question, str, str]]) -> str:
     lines = []
     for options, group in _runs(entries, lambda entry: entry[0].options):
         lines.append("Options: " + " | ".join(f"{letter(place)}) {option}" for place, option in enumerate(options)))
-        lines += _nest([_Line(q.text.split(), _unspoken(q), before, after) for q, before, after in group], "")
+        lines += _nest([_Line(tuple(q.text.split()), _unspoken(q), before, after) for q, before, after in group], "")
     return "\n".join(lines)
 
 
+@lru_cache(maxsize=20_000)
 def _unspoken(question: Question) -> tuple[str, ...]:
     """The context that the wording does not already give."""
     return tuple(f"{name}: {value}" for name, value in question.context if fold(value) not in fold(question.text))
@@ -75,18 +80,19 @@ def _unspoken(question: Question) -> tuple[str, ...]:
 
 def _nest(lines: list[_Line], indent: str) -> Iterator[str]:
     """Neighbours that open alike, or else that share their context, go indented under what they have in common."""
-    openings = Counter(map(_opening, lines))
-    for shared, group in _runs(lines, lambda line: _opening(line) if openings[_opening(line)] > 1 else line.context):
-        if shared and len(group) > 1:
-            yield from _under_heading(group, indent)
-        else:
-            yield from (_single(line, indent) for line in group)
+    openings = [_opening(line.words) or line.context for line in lines]
+    uses = Counter(openings)
+    keys = [opening if uses[opening] > 1 else line.context for line, opening in zip(lines, openings, strict=True)]
+    for _, group in _runs(zip(keys, lines, strict=True), lambda pair: pair[0]):
+        own = [line for _, line in group]
+        yield from _under_heading(own, indent) if len(own) > 1 else [_single(own[0], indent)]
 
 
-def _opening(line: _Line) -> tuple[str, ...]:
+@lru_cache(maxsize=20_000)
+def _opening(words: tuple[str, ...]) -> tuple[str, ...]:
     """The first few words, and on to the end of any quotation that they start."""
-    end = next((end for end in _breaks(line.words[:-1]) if end >= _SHORTEST_SHARED), 0)
-    return tuple(line.words[:end]) or line.context
+    end = next((end for end in _breaks(words[:-1]) if end >= _SHORTEST_SHARED), 0)
+    return words[:end]
 
 
 def _under_heading(lines: list[_Line], indent: str) -> Iterator[str]:
@@ -94,7 +100,11 @@ def _under_heading(lines: list[_Line], indent: str) -> Iterator[str]:
     shared = [column[0] for column in takewhile(lambda column: len(set(column)) == 1, columns)]
     end = max((end for end in _breaks(shared) if end >= _SHORTEST_SHARED), default=0)
     context = tuple(entry for entry in lines[0].context if all(entry in line.context for line in lines))
-    yield indent + f"{' '.join(shared[:end])}{' …' * bool(end)}{_bracketed(context)}".strip()
+    heading = f"{' '.join(shared[:end])}{' …' * bool(end)}{_bracketed(context)}".strip()
+    if len(heading) * (len(lines) - 1) < _SMALLEST_SAVING:
+        yield from (_single(line, indent) for line in lines)
+        return
+    yield indent + heading
     rests = [
         line._replace(words=line.words[end:], context=tuple(entry for entry in line.context if entry not in context))
         for line in lines
@@ -103,9 +113,9 @@ def _under_heading(lines: list[_Line], indent: str) -> Iterator[str]:
 
 
 def _breaks(words: Sequence[str]) -> Iterator[int]:
-    """The places between words that lie outside quotation marks."""
+    """The places between words that lie outside quotation marks and follow no article."""
     marks = accumulate(word.count('"') for word in words)
-    return (end for end, seen in enumerate(marks, 1) if seen % 2 == 0)
+    return (end for end, seen in enumerate(marks, 1) if seen % 2 == 0 and words[end - 1] not in _ARTICLES)
 
 
 def _single(line: _Line, indent: str) -> str:

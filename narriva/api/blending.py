@@ -1,7 +1,9 @@
 """Learns how to mix a language model with the embedded engine, from calibration answers."""
 
+from threadpoolctl import threadpool_limits
+
 from narriva.api.plan import Plan
-from narriva.api.running import for_each
+from narriva.api.running import for_each, progress
 from narriva.arrays import Floats
 from narriva.embedded import writer
 from narriva.embedded.crossfit import fit_calibrated
@@ -19,7 +21,18 @@ _MOST_REWRITTEN = 50
 """With nothing held out, each of these needs a further persona, written without their calibration answers."""
 
 
-def evidence_for(engine: Engine, answers: list[Answer], length: int) -> str:
+def write_evidence(plan: Plan, panel: Panel) -> None:
+    """Done before any call: this work would otherwise hold up the threads that wait on the model."""
+    engine, done = panel.engine, panel.evidence()
+    assert engine is not None
+    respondents = [name for name in plan.respondents if name not in done]
+    with progress("Writing evidence", len(respondents)) as advance, threadpool_limits(1):
+        for name in respondents:
+            panel.save_evidence(name, _evidence(engine, plan.split.generation.history(name), plan.settings.length))
+            advance()
+
+
+def _evidence(engine: Engine, answers: list[Answer], length: int) -> str:
     """The embedded persona that stands beside a language model's."""
     return writer.write(engine.sheet(answers), length, 0, [0])[0]
 
@@ -29,11 +42,10 @@ def learn_blend(plan: Plan, panel: Panel) -> Blend:
     engine, length = panel.engine, plan.settings.length
     if split is not plan.split or engine is None:
         engine = Engine(fit_calibrated(split.generation, length, plan.settings.seed))
-    program = plan.program(None)
+    program, stored = plan.program(None), panel.evidence() if split is plan.split else {}
 
-    def cases(respondent: str) -> list[Case]:
-        answers, chances = _model_says(plan, split, program, learned[respondent], respondent)
-        evidence = evidence_for(engine, split.generation.history(respondent), length)
+    def cases(respondent: str, answers: list[Answer], chances: list[Floats]) -> list[Case]:
+        evidence = stored.get(respondent) or _evidence(engine, split.generation.history(respondent), length)
         embedded = engine.predict(evidence, [answer.question for answer in answers])
         return [
             Case(first, second, answer.choice, engine.is_new(answer.question))
@@ -41,8 +53,12 @@ def learn_blend(plan: Plan, panel: Panel) -> Blend:
         ]
 
     respondents = _calibrating(plan, split, [name for name in split.survey.respondents if name in learned])
-    found = dict(for_each("Calibrating", cases, respondents))
-    return Blend.fit([case for name in respondents if not isinstance(own := found[name], CallFailed) for case in own])
+    said = dict(
+        for_each("Calibrating", lambda name: _model_says(plan, split, program, learned[name], name), respondents)
+    )
+    engine.predictor.prepare(split.calibration.answered().questions)
+    found = [cases(name, *own) for name in respondents if not isinstance(own := said[name], CallFailed)]
+    return Blend.fit([case for own in found for case in own])
 
 
 def rehearse_blend(plan: Plan, persona: str) -> None:

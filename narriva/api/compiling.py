@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from narriva.api.blending import evidence_for, learn_blend, rehearse_blend
+from narriva.api.blending import learn_blend, rehearse_blend, write_evidence
 from narriva.api.plan import Plan
 from narriva.api.recording import record
 from narriva.api.running import authorised, calling, estimated, for_each, progress, stored_in
@@ -60,6 +60,8 @@ def _compile(plan: Plan, panel: Panel) -> None:
     if (plan.mixes or not plan.lms) and panel.engine is None:
         with progress("Learning the population"):
             panel.save_population(fit_calibrated(generation, settings.length, settings.seed))
+    if plan.mixes:
+        write_evidence(plan, panel)
     program, optimizer, done = plan.program(panel.engine), plan.optimizer(), panel.compiled()
 
     def search(respondent: str) -> list[tuple[str, float]]:
@@ -69,10 +71,8 @@ def _compile(plan: Plan, panel: Panel) -> None:
     for respondent, steps in for_each("Compiling", search, [name for name in plan.respondents if name not in done]):
         if isinstance(steps, CallFailed):
             panel.save_failure(respondent, str(steps))
-        elif plan.mixes and panel.engine:
-            panel.save(respondent, steps, evidence_for(panel.engine, generation.history(respondent), settings.length))
         else:
-            panel.save(respondent, steps, None)
+            panel.save(respondent, steps)
     if plan.mixes:
         panel.folder.put("blend", asdict(learn_blend(plan, panel)))
 

@@ -1,5 +1,6 @@
 """Runs work for many respondents, with a progress bar, and with a gateway where a model is called."""
 
+import gc
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import contextmanager
@@ -67,8 +68,12 @@ def _mapped(work: Callable[[str], Result], respondents: Sequence[str]) -> Iterat
     if gateway is None or gateway.helpers is None:
         yield from map(work, respondents)
         return
-    # Each respondent has several calls to make at once. With few under way, a cap leaves few half done.
-    pool = ThreadPoolExecutor(gateway.access.concurrency * 3 // 4 + 1)
+    # Respondents are begun in order and few at a time, so that a cap leaves few half done.
+    # Even waves spare the run a last few who work alone.
+    waves = max(1, len(respondents) // gateway.access.concurrency)
+    pool = ThreadPoolExecutor(len(respondents) // waves + 1)
+    # A full collection walks every loaded library, and stalls all calls while it does.
+    gc.freeze()
     try:
         for future in as_completed([pool.submit(copy_context().run, work, name) for name in respondents]):
             yield future.result()
@@ -77,6 +82,7 @@ def _mapped(work: Callable[[str], Result], respondents: Sequence[str]) -> Iterat
         raise
     finally:
         pool.shutdown(cancel_futures=True)
+        gc.unfreeze()
 
 
 def estimated(access: Access, lms: Mapping[str, Any], rehearse: Rehearse) -> Estimate:

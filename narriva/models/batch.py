@@ -10,7 +10,7 @@ from dspy.lm15 import LM15Error, response_from_openai_chat
 
 from narriva.errors import CapReached, NarrivaError, Pending
 from narriva.models.calls import Call, Outcome, Reply, Tokens, outcome_of
-from narriva.models.ledger import UNCONFIRMED, WAITING, Ledger
+from narriva.models.ledger import UNCONFIRMED, WAITING, Booking, Ledger
 from narriva.models.live import overflowed
 from narriva.models.model import Model
 from narriva.text import read_json_lines
@@ -83,26 +83,31 @@ class Batch:
 
     def _line(self, respondent: str, model: Model, call: Call, file: str) -> str:
         applied = model.applied(call)
-        number = self._ledger.reserve(respondent, model, call, applied, file)
+        with self._ledger.reserved(respondent, model, call, applied, file) as booking:
+            custom_id = f"{call.key(model.name)}-{booking.number}"
         options = {name: value for name, value in model.options(call, applied).items() if value is not None}
         if model.provider == "openai":
             options["max_completion_tokens"] = options.pop("max_tokens")
         messages = [{"role": "system", "content": call.system}, {"role": "user", "content": call.user}]
-        request = {"custom_id": f"{call.key(model.name)}-{number}", "method": "POST", "url": "/v1/chat/completions"}
+        request = {"custom_id": custom_id, "method": "POST", "url": "/v1/chat/completions"}
         body = {"model": model.wire_name, "messages": messages, **options}
         return json.dumps({**request, "body": body}, ensure_ascii=False) + "\n"
 
     def _collect(self) -> None:
         """Store every result in the folder. What a file's results leave out is asked again."""
         run = self._ledger.database.run
-        sent = "SELECT key || '-' || id, id, model, file FROM calls WHERE status IN (?, ?) AND file IS NOT NULL"
-        open_calls = {custom_id: rest for custom_id, *rest in run(sent, WAITING, UNCONFIRMED)}
+        sent = run(
+            "SELECT key || '-' || id, model, file, id, input_tokens, output_tokens, cost FROM calls"
+            " WHERE status IN (?, ?) AND file IS NOT NULL",
+            *(WAITING, UNCONFIRMED),
+        )
+        open_calls = {custom_id: (Booking(*booked), name, file) for custom_id, name, file, *booked in sent}
         # A request file that is gone will get no results.
         over = {file for _, _, file in open_calls.values() if not (self._folder / file).exists()}
         for record in self._results():
             if (found := open_calls.get(record["custom_id"])) and found[1] in self._models:
-                number, name, file = open_calls.pop(record["custom_id"])
-                self._settle(number, self._models[name], record)
+                booking, name, file = open_calls.pop(record["custom_id"])
+                self._settle(booking, self._models[name], record)
                 over.add(file)
         for file in over:
             run("UPDATE calls SET status = ? WHERE status = ? AND file = ?", UNCONFIRMED, WAITING, file)
@@ -116,19 +121,19 @@ class Batch:
                 raise NarrivaError(f"{path} answers no request of this panel. Move it out of {self._folder}.")
             yield from own
 
-    def _settle(self, number: int, model: Model, record: dict[str, Any]) -> None:
+    def _settle(self, booking: Booking, model: Model, record: dict[str, Any]) -> None:
         response = record["response"] if isinstance(record.get("response"), dict) else {}
         status, body = response.get("status_code", 200), response.get("body")
         if record.get("error") or status != 200:
             complaint = json.dumps(record.get("error") or body)
             if overflowed(400, complaint):
-                self._ledger.settle(number, model.price, Outcome(Reply("", "overflow"), Tokens(0, 0)))
+                self._ledger.settle(booking, model.price, Outcome(Reply("", "overflow"), Tokens(0, 0)))
             else:
                 self._errors.append(model.redact(re.sub(r'[{}"]', "", complaint)))
-                self._ledger.reject(number, model.price)
+                self._ledger.settle(booking, model.price, None)
             return
         try:
             outcome = outcome_of(response_from_openai_chat(body, model=model.wire_name))
         except (LM15Error, ValueError, TypeError, AttributeError):
             outcome = Outcome(Reply(""), None)
-        self._ledger.settle(number, model.price, outcome)
+        self._ledger.settle(booking, model.price, outcome)

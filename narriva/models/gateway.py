@@ -64,7 +64,7 @@ class Gateway:
 
     def attempts(self, task: str) -> range:
         """A task that failed in an earlier run replays its bad replies, and then gets new attempts."""
-        return range(ATTEMPTS * (1 + self.ledger.setbacks(_respondent.get(), task)))
+        return range(ATTEMPTS * (1 + self.ledger.setbacks.get((_respondent.get(), task), 0)))
 
     def setback(self, task: str, reason: str) -> CallFailed:
         """Note that a task used up its attempts. Returns the error to raise."""

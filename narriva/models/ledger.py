@@ -2,6 +2,8 @@
 
 import math
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from narriva.database import Database
@@ -13,14 +15,13 @@ if TYPE_CHECKING:
     from narriva.models.model import Model
 
 SCHEMA = """
-CREATE TABLE IF NOT EXISTS calls (
-    id INTEGER PRIMARY KEY, respondent TEXT, key TEXT, stage TEXT, model TEXT, served_by TEXT, temperature REAL,
-    max_tokens INTEGER, schema INTEGER, status TEXT, input_tokens INTEGER, output_tokens INTEGER, cost REAL, file TEXT
+CREATE TABLE calls (
+    id INTEGER PRIMARY KEY, respondent TEXT, key TEXT, stage TEXT, model TEXT, temperature REAL, max_tokens INTEGER,
+    schema INTEGER, file TEXT, status TEXT, input_tokens INTEGER, output_tokens INTEGER, cost REAL,
+    served_by TEXT, reply TEXT, finish TEXT
 );
-CREATE TABLE IF NOT EXISTS replies (
-    respondent TEXT, key TEXT, call INTEGER, text TEXT, finish TEXT, PRIMARY KEY (respondent, key)
-);
-CREATE TABLE IF NOT EXISTS setbacks (respondent TEXT, key TEXT, count INTEGER, PRIMARY KEY (respondent, key));
+CREATE INDEX calls_by_request ON calls (respondent, key);
+CREATE TABLE setbacks (respondent TEXT, key TEXT, count INTEGER, PRIMARY KEY (respondent, key));
 """
 # A call is `unconfirmed`, and charged at the most it could cost, until a reply or an error says otherwise.
 UNCONFIRMED, WAITING, ANSWERED, UNUSABLE, REJECTED = "unconfirmed", "waiting", "answered", "unusable", "rejected"
@@ -36,19 +37,34 @@ class Spending(NamedTuple):
     unconfirmed_calls: int
 
 
+class Booking(NamedTuple):
+    """What a call stands charged with until its true cost is known."""
+
+    number: int
+    input_tokens: int
+    output_tokens: int
+    cost: float | None
+
+
 class Ledger:
+    """Each step of a call is one statement: under many threads, every further one costs calls a second."""
+
     def __init__(self, database: Database, max_cost: float | None = None, max_tokens: int | None = None) -> None:
         self.database = database
         self.max_cost, self.max_tokens = (math.inf if cap is None else cap for cap in (max_cost, max_tokens))
         self.cost, self.tokens = database.run("SELECT TOTAL(cost), TOTAL(input_tokens + output_tokens) FROM calls")[0]
-        self._in_flight: set[int] = set()
-        self._settled = threading.Condition()
+        self.setbacks = {(respondent, key): count for respondent, key, count in database.run("SELECT * FROM setbacks")}
+        """For each task, how many earlier runs gave it up."""
+        self._in_flight, self._settled = 0, threading.Condition()
 
     def reply(self, respondent: str, key: str) -> Reply | None:
-        rows = self.database.run("SELECT text, finish FROM replies WHERE respondent = ? AND key = ?", respondent, key)
-        return Reply(*rows[0]) if rows else None
+        query = "SELECT reply, finish FROM calls WHERE respondent = ? AND key = ? AND finish IS NOT NULL LIMIT 1"
+        return next((Reply(*row) for row in self.database.run(query, respondent, key)), None)
 
-    def reserve(self, respondent: str, model: "Model", call: Call, applied: Applied, file: str | None = None) -> int:
+    @contextmanager
+    def reserved(
+        self, respondent: str, model: "Model", call: Call, applied: Applied, file: str | None = None
+    ) -> Iterator[Booking]:
         """Book the most that a call could cost, before it is sent. Near the cap, wait for calls in flight."""
         most = Tokens(call.most_input_tokens, applied.max_tokens, cache_write=call.most_input_tokens)
         cost = model.price.of(most) if model.price else None
@@ -57,51 +73,45 @@ class Ledger:
                 if not self._in_flight:
                     raise CapReached(problem)
                 self._settled.wait()
-            [[number]] = self.database.run(
-                "INSERT INTO calls VALUES (NULL, ?, ?, ?, ?, '', ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id",
+            self._count(cost or 0, most.input + most.output)
+            self._in_flight += 1
+        try:
+            number = self.database.insert(
+                "INSERT INTO calls VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, NULL, NULL)",
                 *(respondent, call.key(model.name), call.stage, model.name, *applied),
-                *(WAITING if file else UNCONFIRMED, most.input, most.output, cost, file),
+                *(file, WAITING if file else UNCONFIRMED, most.input, most.output, cost),
             )
-            self.cost, self.tokens = self.cost + (cost or 0), self.tokens + most.input + most.output
-            if not file:
-                self._in_flight.add(number)
-        return int(number)
+            yield Booking(number, most.input, most.output, cost)
+        finally:
+            with self._settled:
+                self._in_flight -= 1
+                self._settled.notify_all()
 
-    def settle(self, number: int, price: Price | None, outcome: Outcome) -> None:
-        """Store a reply and its true cost together."""
-        with self._settled, self.database.transaction():
-            self._charge(number, ANSWERED, price, outcome.tokens)
-            self.database.run("UPDATE calls SET served_by = ? WHERE id = ?", outcome.served_by, number)
-            self.database.run(
-                "INSERT OR IGNORE INTO replies SELECT respondent, key, id, ?, ? FROM calls WHERE id = ?",
-                *(*outcome.reply, number),
-            )
-
-    def reject(self, number: int, price: Price | None) -> None:
-        """The server turned the call down, which costs nothing."""
-        with self._settled:
-            self._charge(number, REJECTED, price, Tokens(0, 0))
-
-    def land(self, number: int) -> None:
-        """The call is no longer in flight, whatever became of it."""
-        with self._settled:
-            self._in_flight.discard(number)
-            self._settled.notify_all()
+    def settle(self, booking: Booking, price: Price | None, outcome: Outcome | None) -> None:
+        """Store a reply and its true cost together. No outcome means that the server turned the call down, for free."""
+        tokens = outcome.tokens if outcome else Tokens(0, 0)
+        final = Booking(booking.number, *tokens[:2], price.of(tokens) if price else None) if tokens else booking
+        self.database.run(
+            "UPDATE calls SET (input_tokens, output_tokens, cost, status, served_by, reply, finish)"
+            " = (?, ?, ?, ?, ?, ?, ?) WHERE id = ?",
+            *final[1:],
+            *((ANSWERED, outcome.served_by, *outcome.reply) if outcome else (REJECTED, None, None, None)),
+            final.number,
+        )
+        self._count((final.cost or 0) - (booking.cost or 0), sum(final[1:3]) - sum(booking[1:3]))
 
     def mark_unusable(self, respondent: str, key: str) -> None:
         self.database.run(
-            "UPDATE calls SET status = ? WHERE id = (SELECT call FROM replies WHERE respondent = ? AND key = ?)",
-            *(UNUSABLE, respondent, key),
+            "UPDATE calls SET status = ? WHERE respondent = ? AND key = ? AND status = ?",
+            UNUSABLE,
+            respondent,
+            key,
+            ANSWERED,
         )
-
-    def setbacks(self, respondent: str, key: str) -> int:
-        rows = self.database.run("SELECT count FROM setbacks WHERE respondent = ? AND key = ?", respondent, key)
-        return int(rows[0][0]) if rows else 0
 
     def add_setback(self, respondent: str, key: str) -> None:
-        self.database.run(
-            "INSERT INTO setbacks VALUES (?, ?, 1) ON CONFLICT DO UPDATE SET count = count + 1", respondent, key
-        )
+        count = self.setbacks.get((respondent, key), 0) + 1
+        self.database.run("INSERT OR REPLACE INTO setbacks VALUES (?, ?, ?)", respondent, key, count)
 
     def spending(self) -> Spending:
         [[calls, input_tokens, output_tokens, cost, priced, failed, unconfirmed]] = self.database.run(
@@ -122,17 +132,9 @@ class Ledger:
         )
         return [{**dict(zip(names, row, strict=True)), "schema": bool(row[4])} for row in rows]
 
-    def _charge(self, number: int, status: str, price: Price | None, tokens: Tokens | None) -> None:
-        [[*booked, booked_cost]] = self.database.run(
-            "SELECT input_tokens, output_tokens, cost FROM calls WHERE id = ?", number
-        )
-        used, cost = (tokens[:2], price.of(tokens) if price else None) if tokens else (booked, booked_cost)
-        self.database.run(
-            "UPDATE calls SET status = ?, input_tokens = ?, output_tokens = ?, cost = ? WHERE id = ?",
-            *(status, *used, cost, number),
-        )
-        self.cost += (cost or 0) - (booked_cost or 0)
-        self.tokens += sum(used) - sum(booked)
+    def _count(self, cost: float, tokens: int) -> None:
+        with self._settled:
+            self.cost, self.tokens = self.cost + cost, self.tokens + tokens
 
     def _past_cap(self, cost: float, tokens: int) -> str | None:
         resume = "Finished work is kept; run the same command with a higher"

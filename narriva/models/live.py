@@ -13,7 +13,7 @@ from dspy.lm15 import Message
 
 from narriva.errors import CallFailed, RunStopped
 from narriva.models.calls import Applied, Call, Outcome, Reply, Tokens, outcome_of
-from narriva.models.ledger import Ledger
+from narriva.models.ledger import Booking, Ledger
 from narriva.models.model import Model
 from narriva.settings import Access
 
@@ -31,14 +31,14 @@ class Pace:
     """Spreads something evenly over time, at so much a minute."""
 
     def __init__(self, per_minute: float | None) -> None:
-        self._seconds_each = 60 / per_minute if per_minute else 0
+        self.seconds_each = 60 / per_minute if per_minute else 0
         self._next, self._lock = 0.0, threading.Lock()
 
     def delay(self, amount: float) -> float:
         with self._lock:
             now = time.monotonic()
             start = max(self._next, now)
-            self._next = start + amount * self._seconds_each
+            self._next = start + amount * self.seconds_each
         return start - now
 
 
@@ -86,26 +86,24 @@ class Live:
     def _once(self, respondent: str, model: Model, call: Call, applied: Applied) -> Reply:
         request = build_request(model.lm, Prompt((Message.user(call.user),), call.system), model.options(call, applied))
         with self._slots:
-            self._wait(max(self._requests.delay(1), self._tokens.delay(call.likely_input_tokens + applied.max_tokens)))
-            number = self._ledger.reserve(respondent, model, call, applied)
-            try:
-                outcome = self._send(model, call, request, number)
-                self._ledger.settle(number, model.price, outcome)
-            finally:
-                self._ledger.land(number)
+            tokens = call.likely_input_tokens + applied.max_tokens if self._tokens.seconds_each else 0
+            self._wait(max(self._requests.delay(1), self._tokens.delay(tokens)))
+            with self._ledger.reserved(respondent, model, call, applied) as booking:
+                outcome = self._send(model, call, request, booking)
+                self._ledger.settle(booking, model.price, outcome)
         return outcome.reply
 
-    def _send(self, model: Model, call: Call, request: Any, number: int) -> Outcome:
+    def _send(self, model: Model, call: Call, request: Any, booking: Booking) -> Outcome:
         if self._stopped.is_set():
-            self._ledger.reject(number, model.price)
+            self._ledger.settle(booking, model.price, None)
             raise self._cause
         try:
-            outcome = outcome_of(model.lm(request, cache=False, rollout_id=call.rollout, **model.client))
+            outcome = outcome_of(model.complete(request, call.rollout))
         except dspy.LMError as error:
             if overflowed(error.status, str(error)) or isinstance(error, dspy.ContextWindowExceededError):
                 return Outcome(Reply("", "overflow"), Tokens(0, 0))
             if _costs_nothing(error):
-                self._ledger.reject(number, model.price)
+                self._ledger.settle(booking, model.price, None)
             if cause := _fatal(error):
                 raise RunStopped(f"{model.name}: {cause}. {model.redact(error.message)}") from None
             raise

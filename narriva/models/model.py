@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 import dspy
 from dspy._vendor.lm15.registry import lookup
 from dspy.clients.backend_selection import select_backend
+from dspy.clients.execution import _engine, prepare
 from dspy.clients.model_metadata import model_info
 
 from narriva.errors import NarrivaError
@@ -32,7 +33,8 @@ class Model:
         route = selection.resolution if selection else None
         self.provider: str = route.provider.removesuffix("-chat") if route else ""
         self.wire_name: str = route.model if route else self.name
-        self.client: dict[str, Any] = {"timeout": lm.kwargs.get("timeout", access.timeout)} if built_in else {}
+        self._timeout = lm.kwargs.get("timeout", access.timeout)
+        self._routed = None if built_in else self.lm
         clients, definition = selection.clients if selection else {}, lookup(route.provider) if route else None
         self._keys = [clients.get("api_key"), *map(os.getenv, definition.access.env_keys if definition else ())]
         default = (definition and definition.access.base_url) or _HOSTS.get(self.provider)
@@ -48,6 +50,13 @@ class Model:
         self.takes_temperature = entry.get("supports_sampling_params", not (reasons and self.provider == "openai"))
         # A server of one's own turns a schema into a grammar, which small models need. Hosted ones bill it as input.
         self.takes_schema = self.provider in _SELF_HOSTED
+
+    def complete(self, request: Any, rollout: int) -> Any:
+        """DSPy routes and prices each call anew, which takes a third of its time. Here it routes only the first."""
+        if self._routed is None:
+            engine, _ = _engine(self.lm, prepare(self.lm, request, {"timeout": self._timeout}), False)
+            self._routed = dspy.BaseLM(self.name, engine=engine, num_retries=0, callbacks=self.lm.callbacks)
+        return self._routed(request, cache=False, rollout_id=rollout)
 
     def applied(self, call: Call) -> Applied:
         temperature = min(call.temperature, 1.0 if self.provider == "anthropic" else 2.0)

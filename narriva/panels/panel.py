@@ -99,13 +99,15 @@ class Panel:
         self.folder.put("population", True)
         self.__dict__.pop("engine", None)
 
-    def save(self, respondent: str, steps: Sequence[tuple[str, float]], evidence: str | None) -> None:
+    def save(self, respondent: str, steps: Sequence[tuple[str, float]]) -> None:
         """One respondent's best persona and its generation accuracy after each iteration."""
-        rows: list[tuple[str, int, str, float | None]] = [(self.template, n, *step) for n, step in enumerate(steps, 1)]
         with self.folder.database.transaction():
-            for row in rows + [(EVIDENCE, 1, evidence or "", None)] * (evidence is not None):
-                self._run("INSERT OR REPLACE INTO personas VALUES (?, ?, ?, ?, ?)", respondent, *row)
+            for iteration, step in enumerate(steps, 1):
+                self._run("INSERT INTO personas VALUES (?, ?, ?, ?, ?)", respondent, self.template, iteration, *step)
             self._run("DELETE FROM failures WHERE respondent = ?", respondent)
+
+    def save_evidence(self, respondent: str, text: str) -> None:
+        self._run("INSERT INTO personas VALUES (?, ?, 1, ?, NULL)", respondent, EVIDENCE, text)
 
     def save_failure(self, respondent: str, reason: str) -> None:
         self._run("INSERT OR REPLACE INTO failures VALUES (?, ?)", respondent, reason)
@@ -129,6 +131,10 @@ class Panel:
     def learned(self, iteration: int | None = None) -> dict[str, str]:
         """Each respondent's unedited persona after an iteration, or at the end."""
         return self._latest(self.template, iteration)
+
+    def evidence(self) -> dict[str, str]:
+        """The unedited embedded personas that stand beside a language model's."""
+        return self._latest(EVIDENCE, None)
 
     def personas(self) -> dict[str, Persona]:
         """With edits and rules, in the survey's order."""

@@ -1,0 +1,3 @@
+from narriva.cli import main
+
+main()
