@@ -1,6 +1,7 @@
 """Show personas, export them, and load them back after editing."""
 
 import json
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -8,6 +9,7 @@ from narriva.errors import NarrivaError, about
 from narriva.panels.panel import Panel, open_panel
 from narriva.personas.files import read_personas, write_markdown
 from narriva.personas.persona import Persona
+from narriva.surveys.question import Question
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -63,8 +65,7 @@ def load(panel: str | Path | Panel, source: str | Path) -> Loaded:
         remarks, faults = [], []
         for name, persona in changed.items():
             try:
-                with about(f'The persona of "{name}"'):
-                    remarks += [f"{name}: {remark}" for remark in _check(panel, persona)]
+                remarks += check_persona(panel, name, persona, bool(panel.models))
             except NarrivaError as fault:
                 faults.append(str(fault))
         if faults:
@@ -73,7 +74,12 @@ def load(panel: str | Path | Panel, source: str | Path) -> Loaded:
     return Loaded(list(changed), remarks)
 
 
-def _check(panel: Panel, persona: Persona) -> list[str]:
-    if panel.engine:
-        panel.engine.evidence.read(persona.evidence if panel.models else persona.learned)
-    return [remark for rule in persona.rules if (remark := rule.check(panel.questions))]
+def check_persona(
+    panel: Panel, respondent: str, persona: Persona, by_model: bool, asked: Sequence[Question] = ()
+) -> list[str]:
+    """Raises for a line that cannot be read. Returns remarks on rules that are sound but idle."""
+    with about(f'The persona of "{respondent}"'):
+        if panel.engine:
+            panel.engine.evidence.read(persona.evidence if by_model else persona.learned)
+        remarks = [rule.check([*panel.questions, *asked]) for rule in persona.rules]
+    return [f"{respondent}: {remark}" for remark in remarks if remark]

@@ -70,7 +70,7 @@ class _Job:
                 using.panel.persona(respondent)
             raise NarrivaError(f'The personas given have none for "{respondent}".{hint(respondent, given)}')
         self.personas = {name: given[name] for name in self.rows}
-        using.check(self.personas)
+        using.check(self.personas, list(set(self.questions)))
 
     def run(self) -> pd.DataFrame:
         if self.using.panel.engine:

@@ -1,12 +1,14 @@
 """Sets up the program that predicts for a finished panel."""
 
-from collections.abc import Iterator, Mapping
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from narriva.api.editing import check_persona
 from narriva.api.running import Rehearse, authorised, calling, estimated, stored_in
-from narriva.errors import NarrivaError, about
+from narriva.errors import NarrivaError
 from narriva.models.model import named_models
 from narriva.models.rehearsal import Estimate
 from narriva.panels.panel import Panel, open_panel
@@ -15,6 +17,7 @@ from narriva.programs.blend import Blend
 from narriva.programs.program import PersonaProgram
 from narriva.programs.templates import BASIC, EVIDENCE
 from narriva.settings import Access, from_options
+from narriva.surveys.question import Question
 
 
 class Using:
@@ -39,12 +42,11 @@ class Using:
         if (blend := panel.folder.get("blend")) and self.predictor == panel.models["predict"]:
             self.program.blend = Blend(**blend)
 
-    def check(self, personas: Mapping[str, Persona]) -> None:
+    def check(self, personas: Mapping[str, Persona], asked: Sequence[Question] = ()) -> None:
         """Refuse unreadable lines before anything is predicted or paid for."""
         for respondent, persona in personas.items():
-            if self.panel.engine:
-                with about(f'The persona of "{respondent}"'):
-                    self.panel.engine.evidence.read(persona.evidence if self.lms else persona.learned)
+            for remark in check_persona(self.panel, respondent, persona, bool(self.lms), asked):
+                warnings.warn(remark, stacklevel=1)
 
     def estimate(self, rehearse: Rehearse) -> Estimate:
         return stored_in(estimated(self.access, self.lms, rehearse), self.panel.path, self.access)

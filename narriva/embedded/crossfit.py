@@ -9,7 +9,7 @@ from threadpoolctl import threadpool_limits
 from narriva.arrays import Flags, Floats, Ints, Runs
 from narriva.embedded.draft import Draft
 from narriva.embedded.evidence import Evidence
-from narriva.embedded.link import DEFAULT_LINK, fit_logit
+from narriva.embedded.link import DEFAULT_LINK, fit_logit, shows_signal
 from narriva.embedded.population import Population, fit_population
 from narriva.embedded.predictor import Predictor
 from narriva.embedded.sheet import Sheet
@@ -18,6 +18,7 @@ from narriva.surveys.splits import units
 from narriva.surveys.survey import Survey
 
 _FOLDS = 3
+_ENOUGH_TO_JUDGE = 300
 _MOST_RESPONDENTS = 3000
 _PERSONAS_PER_FOLD = 400
 _HIDDEN_ANSWERS = 0.12
@@ -32,6 +33,9 @@ def fit_calibrated(generation: Survey, length: int, seed: int = 0) -> Population
     if not cases:
         return population
     sizes, designs, choices = (np.concatenate(part) for part in zip(*cases, strict=True))
+    if len(choices) >= _ENOUGH_TO_JUDGE and not shows_signal(Runs(sizes), designs, choices):
+        # With no trait on which people differ, no statement is worth making.
+        return replace(population, traits=np.zeros_like(population.traits))
     return replace(population, link=fit_logit(Runs(sizes), designs, choices, DEFAULT_LINK))
 
 

@@ -9,6 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
+from scipy.optimize import nnls
+from scipy.special import betaincinv
 
 from narriva.arrays import Floats, Ints, Runs
 from narriva.embedded.contrasts import Contrasts
@@ -20,6 +22,8 @@ from narriva.text import fold
 
 _OVERLAP = 0.97
 """Noise that two statements share is shared a little less than fully, so that contradictions stay solvable."""
+_FLOOR_QUANTILE = 0.2
+_FLOOR_SLACK = 1e-3
 _UNCOUNTED = 9, 10
 """What a statement without counts is taken to mean."""
 
@@ -30,6 +34,20 @@ class Observation(NamedTuple):
     rows: Ints
     shares: Floats
     total: int
+    lead: int
+    """The row of the option named first."""
+    floor: float
+    """The least share of that option that a reader of the line would expect."""
+
+
+class Posterior(NamedTuple):
+    rows: Ints
+    pull: Floats
+    """On each row. A cell moves by its covariance with the rows, times this."""
+    inverse: Floats
+    """The precision of the rows that were observed, which come first."""
+    held: Ints
+    """The statements that were held to their floors, whose rows come last."""
 
 
 class Evidence:
@@ -58,10 +76,10 @@ class Evidence:
                 found.append(self.observe(line))
             except NarrivaError as error:
                 faults.append(f"\n  {line[:200]}\n    {error}")
-        if len(faults) > 1 and not found:
+        if faults and not found:
             raise NarrivaError(
                 "The embedded engine can read no line of this persona. If a language model wrote it, name a model "
-                f"with --lm; otherwise write statements such as: {EXAMPLE}{faults[0]}"
+                f"with --lm.{faults[0]}"
             )
         if faults:
             raise NarrivaError(f"The embedded engine cannot read:{''.join(faults)}")
@@ -91,22 +109,33 @@ class Evidence:
     def variance(self, rows: Ints, deviation: Floats) -> Floats:
         return np.asarray(self.with_rows[rows, rows] + deviation**2 + 1e-6)
 
-    def stack(self, observations: Sequence[Observation]) -> tuple[Ints, Floats, Floats]:
-        """The rows observed, how far each lies from the crowd, and the covariance of those gaps."""
+    def condition(self, observations: Sequence[Observation]) -> Posterior:
         rows = np.concatenate([np.zeros(0, int), *(seen.rows for seen in observations)])
         shares = np.concatenate([np.zeros(0), *(seen.shares for seen in observations)])
         totals = np.repeat([float(seen.total) for seen in observations], [len(seen.rows) for seen in observations])
         deviation = self.deviation(rows, totals)
         covariance = self.covariance(rows, deviation, rows, deviation) + np.diag(self.own_noise(deviation))
-        return rows, shares - self.expected[rows], covariance
+        inverse = np.linalg.inv(covariance)
+        pull = inverse @ (shares - self.expected[rows])
+        # An edited line may contradict the rest and be outvoted as noise. It must still hold in its own scope.
+        leads = np.array([seen.lead for seen in observations], dtype=int)
+        implied = self.expected[leads] + self.with_rows[leads[:, None], rows] @ pull
+        short = np.array([seen.floor for seen in observations]) - implied
+        if not (short > 0).any():
+            return Posterior(rows, pull, inverse, leads[:0])
+        factor = np.linalg.cholesky(self.with_rows[leads[:, None], leads] + _FLOOR_SLACK * np.eye(len(leads)))
+        lift = nnls(factor.T, np.linalg.solve(factor, short))[0]
+        held = np.flatnonzero(lift)
+        return Posterior(np.concatenate([rows, leads[held]]), np.concatenate([pull, lift[held]]), inverse, held)
 
     def pulls(self, observations: Sequence[Observation]) -> tuple[Ints, Floats, Floats]:
-        """The rows observed, the pull on each, and (a column each) what deleting a statement would take from it."""
-        rows, gaps, covariance = self.stack(observations)
-        inverse = np.linalg.inv(covariance)
+        """The rows, the pull on each, and (a column each) what deleting a statement would take from that pull."""
+        rows, pull, inverse, held = self.condition(observations)
         owner = Runs([len(seen.rows) for seen in observations]).owner
-        own = np.linalg.solve(inverse * (owner[:, None] == owner), inverse @ gaps)
-        return rows, inverse @ gaps, inverse @ (own[:, None] * (owner[:, None] == np.arange(len(observations))))
+        own = np.linalg.solve(inverse * (owner[:, None] == owner), pull[: len(owner)])
+        each = np.arange(len(observations))
+        lifts = pull[len(owner) :, None] * (held[:, None] == each)
+        return rows, pull, np.vstack([inverse @ (own[:, None] * (owner[:, None] == each)), lifts])
 
     @cached_property
     def with_traits(self) -> Floats:
@@ -178,10 +207,14 @@ class Evidence:
         return self._observation(line, *self._counts(statement))
 
     def _observation(self, line: str, base: int, counts: dict[int, int], total: int) -> Observation:
+        lead, count = next(iter(counts.items()))
+        floor = float(betaincinv(count + 1, total - count + 1, _FLOOR_QUANTILE)) if line else 0.0
         if sum(counts.values()) == total:
             # The other options were never chosen. The last row follows from the rest.
             counts = {row: counts.get(row, 0) for row in list(self.row_of[base].values())[:-1]}
-        return Observation(line, base, np.array(list(counts)), np.array(list(counts.values())) / total, total)
+        return Observation(
+            line, base, np.array(list(counts)), np.array(list(counts.values())) / total, total, lead, floor
+        )
 
     def _counts(self, statement: Statement) -> tuple[int, dict[int, int], int]:
         bases = self.base_of[statement.scope]

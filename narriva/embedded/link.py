@@ -8,6 +8,8 @@ from narriva.arrays import Floats, Ints, Runs
 _KNOTS = np.array([0.0, 0.15, 0.35, 0.6, 0.85])
 _FLOOR = 0.04
 _RIDGE = 1.0
+_LOG_MEAN, _LOG_CROWD = 0, 4
+_SIGNIFICANT = 3.84
 
 
 def features(cells: Runs, mean: Floats, variance: Floats, crowd: Floats, habit: Floats, new: Floats) -> Floats:
@@ -22,7 +24,19 @@ def features(cells: Runs, mean: Floats, variance: Floats, crowd: Floats, habit: 
     return np.column_stack([*plain, *varying, np.maximum(mean[:, None] - _KNOTS, 0)])
 
 
-DEFAULT_LINK: Floats = np.eye(20 + len(_KNOTS))[0]
+def shows_signal(cells: Runs, design: Floats, choices: Ints) -> bool:
+    """Whether the posterior adds anything to the crowd, by a likelihood-ratio test on the two alone."""
+    logs = design[:, [_LOG_CROWD, _LOG_MEAN]]
+
+    def fitted(columns: Floats) -> tuple[Floats, float]:
+        coefficients = fit_logit(cells, columns, choices, np.zeros(columns.shape[1]), 0.01)
+        return coefficients, float(np.log(cells.softmax(columns @ coefficients)[cells.starts + choices]).sum())
+
+    (coefficients, both), (_, alone) = fitted(logs), fitted(logs[:, :1])
+    return bool(coefficients[1] > 0 and 2 * (both - alone) > _SIGNIFICANT)
+
+
+DEFAULT_LINK: Floats = np.eye(20 + len(_KNOTS))[_LOG_MEAN]
 """Probabilities in proportion to the posterior mean. It is what scarce data shrinks to."""
 
 

@@ -21,6 +21,7 @@ _FAMILIAR = 0.3
 """Likeness of wording from which a new question counts as related to the survey."""
 _MOST_REASONS = 3
 _SMALLEST_REASON = 0.01
+_LEAST_BESIDE_FIRST = 0.25
 
 
 class Target(NamedTuple):
@@ -62,11 +63,10 @@ class Predictor:
 
     def score(self, observations: Sequence[Observation], questions: Sequence[Question]) -> Scores:
         cells, target = self._joined(tuple(questions))
-        rows, gaps, covariance = self.evidence.stack(observations)
-        inverse, cross = np.linalg.inv(covariance), target.with_rows[:, rows]
-        pull = inverse @ gaps
-        mean = target.crowd + cross @ pull
-        variance = target.variance - np.einsum("ij,ij->i", cross @ inverse, cross)
+        rows, pull, inverse, _ = self.evidence.condition(observations)
+        cross = target.with_rows[:, rows]
+        mean, observed = target.crowd + cross @ pull, cross[:, : len(inverse)]
+        variance = target.variance - np.einsum("ij,ij->i", observed @ inverse, observed)
         habits = self._habit + self._habit_with_rows[:, rows] @ pull
         habit = np.where(target.labels >= 0, habits[target.labels], target.crowd)
         design = link.features(cells, mean, variance, target.crowd, habit, target.new)
@@ -79,6 +79,7 @@ class Predictor:
         cells, target = self._joined(tuple(questions))
         rows, _, effects = self.evidence.pulls(observations)
         drops = target.with_rows[cells.starts + np.asarray(choices)][:, rows] @ effects
+        drops[drops < _LEAST_BESIDE_FIRST * drops.max(axis=1, keepdims=True, initial=0)] = 0
         best = np.argsort(-drops, axis=1)[:, :_MOST_REASONS]
         return [
             [observations[line].line for line in lines if drop[line] * trust > _SMALLEST_REASON]

@@ -1,5 +1,6 @@
 """A request to a model, and what came back."""
 
+import json
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -70,7 +71,11 @@ def outcome_of(response: Any) -> Outcome:
     """From a `dspy.lm15.Response`."""
     parts, usage = response.message.parts, response.usage
     refused = response.finish_reason not in ("stop", "length") or any(part.type == "refusal" for part in parts)
-    text = "".join(part.text for part in parts if part.type == "text").encode(errors="replace").decode()
+    # A reply to a schema of choices arrives already parsed.
+    texts = (
+        json.dumps(part.value) if part.type == "data" else part.text for part in parts if part.type in ("text", "data")
+    )
+    text = "".join(texts).encode(errors="replace").decode()
     tokens = None
     if usage.input_tokens and usage.output_tokens is not None:
         # Some servers count reasoning in the total alone.

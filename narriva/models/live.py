@@ -153,4 +153,7 @@ def _fatal(error: Any) -> str | None:
 def _was_truncated(model: Model, call: Call, outcome: Outcome) -> bool:
     """Ollama can cut a long prompt down to its window and answer as if nothing were missing."""
     read = outcome.tokens.input if outcome.tokens else 0
-    return model.provider == "ollama" and 250 <= read < len(call.system.split()) + len(call.user.split())
+    if model.provider != "ollama" or read < 500:
+        return False
+    fills_a_window = read % 1024 == 0 and read < call.likely_input_tokens
+    return fills_a_window or read < len(call.system.split()) + len(call.user.split())
