@@ -107,6 +107,7 @@ def completion(request, said, count=count_tokens):
     model = said.model or request.body.get("model")
     if request.path.endswith("/messages"):
         content, usage = [{"type": "text", "text": said.text}], {"input_tokens": read, "output_tokens": wrote}
+        usage |= {"cache_read_input_tokens": 0, "cache_creation_input_tokens": 0}
         return {
             "id": "1",
             "type": "message",

@@ -1,0 +1,107 @@
+import json
+import random
+from pathlib import Path
+
+import pytest
+
+import narriva
+from tests.scripted import Request, Say, arbitrary, completion
+from tests.tables import asks_for, small_table
+
+BATCH = {"lm": "openai/gpt-4o-mini", "max_cost": 10, "batch": "batch"}
+SETTINGS = {"candidates": 3, "iterations": 2, "early_stop": False}
+
+
+def lines(path):
+    return [json.loads(line) for line in Path(path).read_text().splitlines()]
+
+
+def results(path):
+    for line in lines(path):
+        request = Request(line["url"], line["body"])
+        body = completion(request, Say(arbitrary(request)))
+        yield {"custom_id": line["custom_id"], "response": {"status_code": 200, "body": body}, "error": None}
+
+
+def supply(path, records):
+    path.with_name(f"{path.stem}_output.jsonl").write_text("".join(json.dumps(record) + "\n" for record in records))
+
+
+def pending(job):
+    with pytest.raises(narriva.Pending) as caught:
+        job()
+    return caught.value.files
+
+
+def finish(job, spoil=list):
+    """Answer each round's files until the job is done. Returns its result and the stages of each round."""
+    rounds = []
+    for _ in range(30):
+        try:
+            return job(), rounds
+        except narriva.Pending as waiting:
+            rounds.append(sorted(path.stem.partition("-")[2] for path in waiting.files))
+            for path in waiting.files:
+                supply(path, spoil(results(path)))
+    raise AssertionError("the job never finished")
+
+
+def test_compile_evaluate_and_predict_run_on_files_with_one_for_each_stage_and_arm():
+    panel, rounds = finish(lambda: narriva.compile(small_table(), **SETTINGS, **BATCH))
+    assert rounds == [["generate"], ["score"], ["feedback"], ["refine"], ["score"], ["calibrate"]]
+    first = lines("batch/001-generate.jsonl")
+    assert len({line["custom_id"] for line in first}) == 9
+    assert (first[0]["method"], first[0]["url"], first[0]["body"]["model"]) == (
+        "POST",
+        "/v1/chat/completions",
+        "gpt-4o-mini",
+    )
+    assert "synthetic" not in "".join(path.read_text() for path in Path("batch").iterdir())
+    spent = panel.ledger.spending()
+    assert spent.cost == pytest.approx((spent.input_tokens * 0.15 + spent.output_tokens * 0.6) / 2e6)
+    found, rounds = finish(lambda: narriva.evaluate(panel, **BATCH))
+    assert (found.respondents["scored"], rounds) == (3, [["no-persona", "persona", "raw-examples"]])
+    table, rounds = finish(lambda: narriva.predict(panel, asks_for(small_table(), "synthetic-002"), **BATCH))
+    assert (table.answer.notna().all(), rounds) == (True, [["predict"]])
+
+
+def test_results_in_any_order_with_errors_and_gaps_end_in_the_same_personas():
+    rng = random.Random(0)
+
+    def spoil(records):
+        records = list(records)
+        rng.shuffle(records)
+        if len(records) > 2:
+            records[0] = {"custom_id": records[0]["custom_id"], "response": None, "error": {"code": "batch_expired"}}
+            records[1]["response"] = {"status_code": 500, "body": {"error": {"message": "Oops."}}}
+        return records[: -1 if len(records) > 3 else None]
+
+    clean, _ = finish(lambda: narriva.compile(small_table(), "clean", **SETTINGS, **{**BATCH, "batch": "other"}))
+    panel, _ = finish(lambda: narriva.compile(small_table(), **SETTINGS, **BATCH), spoil)
+    assert panel.personas() == clean.personas()
+    assert panel.ledger.spending().failed_calls > 0
+
+
+def test_running_again_without_results_asks_for_nothing_new_unless_the_file_is_gone():
+    def job():
+        narriva.compile(small_table(), **SETTINGS, **BATCH)
+
+    [first] = pending(job)
+    assert pending(job) == [first] == list(Path("batch").iterdir())
+    assert narriva.open_panel("panel").ledger.spending().calls == 9
+    first.unlink()
+    assert len(lines(pending(job)[0])) == 9
+
+
+def test_the_cap_bounds_what_is_written():
+    [path] = pending(lambda: narriva.compile(small_table(), **SETTINGS, **{**BATCH, "max_cost": 0.002}))
+    assert 0 < len(lines(path)) < 9
+    assert narriva.open_panel("panel").ledger.spending().cost <= 0.002
+
+
+@pytest.mark.parametrize(("text", "message"), [('{"custom_id": "x"}', "answers no request"), ('{"cust', "line 1")])
+def test_a_wrong_or_damaged_results_file_is_named(text, message):
+    pending(lambda: narriva.compile(small_table(), **BATCH))
+    Path("batch/results.jsonl").write_text(text)
+    with pytest.raises(narriva.NarrivaError, match=f"results.jsonl.*{message}"):
+        narriva.compile(small_table(), **BATCH)
