@@ -94,15 +94,17 @@ def _scores(cases: Cases, chances: Mapping[str, Floats], new: Flags, seed: int) 
         else:
             own = {arm: values[keep[cases.cells.owner]] for arm, values in chances.items()}
             kinds[kind] = _compare(cases.where(keep), own, new, seed)
-    each = pd.DataFrame(Scorecard(cases, chances["persona"]).by_question())
+    each = pd.DataFrame(Scorecard(cases, chances["persona"]).by_question)
     each = each.astype({"n": int}).assign(text=[question.text for question in cases.survey.questions], new=new)
     return {**overall, **kinds, "questions": each[each["n"] > 0].to_dict("records")}
 
 
 def _compare(cases: Cases, chances: Mapping[str, Floats], new: Flags, seed: int) -> dict[str, Any]:
-    cards = {arm: Scorecard(cases, values) for arm, values in chances.items()}
-    scores = {arm: card.scores(new, seed) for arm, card in cards.items()}
-    each = cards["persona"].by_question()
+    # Two arms may be one prediction: with the embedded engine, no persona is the crowd.
+    cards = {id(values): Scorecard(cases, values) for values in chances.values()}
+    once = {card: card.scores(new, seed) for card in cards.values()}
+    scores = {arm: once[cards[id(values)]] for arm, values in chances.items()}
+    each = cards[id(chances["persona"])].by_question
     iterations = {arm: scores.pop(arm) for arm in chances if arm.startswith("iteration")}
     return {
         **scores.pop("persona"),

@@ -17,7 +17,8 @@ from narriva.programs.program import Forecast
 from narriva.surveys.asks import asked_questions
 from narriva.surveys.long import reserved_names
 from narriva.surveys.question import Question
-from narriva.surveys.tables import Source, read_table, source_name, write_table
+from narriva.surveys.tables import Source, read_both, source_name, write_table
+from narriva.text import tidy
 
 Personas = str | Path | Mapping[str, str] | None
 
@@ -57,11 +58,12 @@ def estimate_prediction(
 class _Job:
     def __init__(self, using: Using, asks: Source, personas: Personas, explain: bool) -> None:
         self.using, self.explain = using, explain
-        self.table = reserved_names(read_table(asks))
+        # The output repeats the cells as they were given, so that it can be joined to its input.
+        self.table, self.given = map(reserved_names, read_both(asks))
         with about(source_name(asks)):
             self.questions = asked_questions(self.table, using.panel.questions)
         if "answer" in self.table and (self.table["answer"] != "").any():
-            self.table = self.table.rename(columns={"answer": "given_answer"})
+            self.given = self.given.rename(columns={"answer": "given_answer"})
         groups = self.table.groupby("respondent", sort=False, observed=True).indices
         self.rows = {str(name): list(rows) for name, rows in groups.items()}
         given = using.panel.personas() if personas is None else _given(personas)
@@ -76,14 +78,19 @@ class _Job:
         if self.using.panel.engine:
             self.using.panel.engine.predictor.prepare(self.questions)
         added: list[dict[str, object]] = [{} for _ in self.questions]
+        options = ["|".join(question.options) for question in self.questions]
+        if "options" in self.table:
+            options = list(self.given["options"].astype(object).where(self.table["options"] != "", options))
         for respondent, found in for_each("Predicting", self._forecast, list(self.rows)):
             for row in self.rows[respondent]:
-                asked = self.questions[row]
-                added[row] = {"error": str(found)} if isinstance(found, CallFailed) else _cells(asked, found[asked])
+                if isinstance(found, CallFailed):
+                    added[row] = {"error": str(found)}
+                else:
+                    added[row] = _cells(options[row].split("|"), found[self.questions[row]])
         names = ["answer", "confidence", "probabilities", *["because"] * self.explain]
         results = pd.DataFrame(added, columns=names + ["error"] * any("error" in cells for cells in added))
-        table = self.table.astype(str).drop(columns=[*names, "error"], errors="ignore").reset_index(drop=True)
-        return pd.concat([table.assign(options=["|".join(q.options) for q in self.questions]), results], axis=1)
+        table = self.given.astype(object).drop(columns=[*names, "error"], errors="ignore").reset_index(drop=True)
+        return pd.concat([table.infer_objects().assign(options=options), results], axis=1)
 
     def _forecast(self, respondent: str) -> dict[Question, Forecast]:
         asked = list(dict.fromkeys(self.questions[row] for row in self.rows[respondent]))
@@ -94,13 +101,13 @@ class _Job:
 def _given(personas: str | Path | Mapping[str, str]) -> dict[str, Persona]:
     if isinstance(personas, str | Path):
         return read_personas(Path(personas))
-    return {str(name): Persona.parse(str(text)) for name, text in personas.items()}
+    return {tidy(str(name)): Persona.parse(str(text)) for name, text in personas.items()}
 
 
-def _cells(question: Question, forecast: Forecast) -> dict[str, object]:
+def _cells(options: list[str], forecast: Forecast) -> dict[str, object]:
     chances = forecast.probabilities
     return {
-        "answer": question.options[int(chances.argmax())],
+        "answer": options[int(chances.argmax())].strip(),
         "confidence": round(float(chances.max()), 6),
         "probabilities": "|".join(f"{chance:.6f}" for chance in chances),
         "because": "\n".join(forecast.because),

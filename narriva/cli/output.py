@@ -73,8 +73,8 @@ def evaluation(found: Found) -> None:
             }
             _table(["", *scores], [[name, *(_ranged(own, s) for s in scores.values())] for name, own in arms.items()])
             say(
-                f"A question has {part['median_answers_per_question']:g} of these answers at the median; at that size, "
-                f"the true shares would score a 1 - TVD of {part['tv_ceiling']:.3f}."
+                f"The median question has {part['median_answers_per_question']:g} of these answers. At that size, "
+                f"exactly right probabilities would score a 1 - TVD of about {part['tv_ceiling']:.3f}."
             )
     change = f"{abs(found['token_reduction']):.0%} {'fewer' if found['token_reduction'] >= 0 else 'more'}"
     say(f"\nA persona has about {found['persona_tokens']:,.0f} tokens, {change} than the raw answers.")
@@ -168,7 +168,9 @@ def _spending(spent: Found) -> None:
         tokens = spent["input_tokens"] + spent["output_tokens"]
         say(f"Spent so far: {spent['calls']:,} calls ({spent['failed_calls']:,} failed), {tokens:,} tokens, {cost}.")
         if spent["unconfirmed_calls"]:
-            say(f"That counts {spent['unconfirmed_calls']:,} calls with no reply at the most that they could cost.")
+            say(
+                f"That counts {spent['unconfirmed_calls']:,} calls with no reported usage at the most that they could cost."
+            )
 
 
 def _ranged(scores: Found, name: str) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import combinations
 from typing import Any
 
@@ -96,6 +97,10 @@ class Kernels:
         return Features(contrasts, encoded, [contrasts.from_cells @ matrix for matrix in options])
 
 
+kernels_of = lru_cache(maxsize=1)(Kernels)
+"""Fitting a population and predicting with it need the same kernels, one right after the other."""
+
+
 def context_columns(questions: Sequence[Question]) -> list[str]:
     """The context columns that vary, coarsest first."""
     values: dict[str, set[str]] = {}
@@ -126,9 +131,15 @@ def _values(names: tuple[str, ...]) -> Callable[[Question], str]:
 
 def _tfidf(known: Sequence[Question], text: Callable[[Question], str], **analysis: object) -> Encoder:
     """Hashing keeps the words that the survey never used, so that they lower a new question's likeness."""
-    count = HashingVectorizer(n_features=_HASHES, alternate_sign=False, norm=None, **analysis).transform
-    weigh = TfidfTransformer(sublinear_tf=True).fit(count(map(text, known))).transform
-    return lambda questions: weigh(count(map(text, questions)))
+    vectorizer = HashingVectorizer(n_features=_HASHES, alternate_sign=False, norm=None, **analysis)
+
+    @lru_cache(maxsize=1)
+    def count(texts: tuple[str, ...]) -> Sparse:
+        places = {own: place for place, own in enumerate(dict.fromkeys(texts))}
+        return vectorizer.transform(places)[[places[own] for own in texts]]
+
+    weigh = TfidfTransformer(sublinear_tf=True).fit(count(tuple(map(text, known)))).transform
+    return lambda questions: weigh(count(tuple(map(text, questions))))
 
 
 def _equality(value: Callable[[Question], str]) -> Encoder:

@@ -20,7 +20,7 @@ from narriva.embedded.gaussian import (
     prior_covariance,
     refine_covariance,
 )
-from narriva.embedded.kernels import Basis, Kernels
+from narriva.embedded.kernels import Basis, kernels_of
 from narriva.embedded.link import DEFAULT_LINK
 from narriva.embedded.scopes import Scope, find_scopes
 from narriva.errors import NarrivaError
@@ -85,7 +85,7 @@ def fit_population(generation: Survey, seed: int = 0, like: Population | None = 
     survey = generation.answered()
     if reason := too_large(survey):
         raise NarrivaError(reason)
-    kernels = Kernels(survey.questions)
+    kernels = kernels_of(survey.questions)
     basis, contrasts = Basis(kernels.known, kernels.known), kernels.known.contrasts
     if like is not None and like.weights.shape != basis.shape:
         like = None

@@ -13,7 +13,7 @@ from narriva.arrays import Floats, Ints, Runs
 from narriva.embedded import link
 from narriva.embedded.evidence import Evidence, Observation
 from narriva.embedded.gaussian import OWN_SHARE, Mixture, prior_covariance
-from narriva.embedded.kernels import Basis, Features, Kernels
+from narriva.embedded.kernels import Basis, Features, Kernels, kernels_of
 from narriva.embedded.population import plausible_shares
 from narriva.surveys.question import Known, Question
 
@@ -126,7 +126,7 @@ class Predictor:
 
     @cached_property
     def _kernels(self) -> Kernels:
-        return Kernels(self.population.questions)
+        return kernels_of(self.population.questions)
 
     @cached_property
     def _carried(self) -> Floats:

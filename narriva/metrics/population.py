@@ -1,7 +1,6 @@
 """Distances between real and predicted shares. The last axis goes in as cells and comes out as questions."""
 
 import numpy as np
-from scipy.stats import binom
 
 from narriva.arrays import Floats, Runs
 
@@ -19,12 +18,3 @@ def mean_estimation_error(cells: Runs, real: Floats, predicted: Floats) -> Float
     """In percent of the real mean, with options numbered from 1."""
     values = np.arange(len(cells)) - cells.starts[cells.owner] + 1
     return np.asarray(100 * np.abs(cells.sum((predicted - real) * values)) / np.maximum(cells.sum(real * values), 1))
-
-
-def noise_ceiling(cells: Runs, counts: Floats) -> Floats:
-    """The 1 - TVD that the true shares would score on average, against a sample of this size."""
-    size = np.maximum(cells.sum(counts), 1)[cells.owner]
-    share = cells.normalise(counts + 1 / cells.sizes[cells.owner])
-    # De Moivre's formula for a binomial's mean absolute deviation.
-    above = np.floor(size * share) + 1
-    return np.asarray(1 - cells.sum(above * (1 - share) * binom.pmf(above, size, share) / size))

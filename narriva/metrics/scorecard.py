@@ -1,16 +1,19 @@
 """Every score of one set of predictions, with its interval."""
 
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from narriva.arrays import Flags, Floats
+from narriva.arrays import Flags, Floats, Ints
 from narriva.metrics import individual, population
 from narriva.metrics.bootstrap import Draws, everyone, interval, resamples
 from narriva.metrics.cases import Cases
+from narriva.seeds import generator
 
 _AT_MOST_ONE = ("accuracy", "tv", "rps")
+_CEILING_DRAWS = 100
 _DENSE_ENOUGH = 0.03
 
 
@@ -38,15 +41,24 @@ class Scorecard:
         calibration = individual.calibration_error(self.cases, self.chances)
         return {**found, "calibration_error": calibration, "intervals": intervals}
 
+    @cached_property
     def by_question(self) -> dict[str, Floats]:
         """For every question of the survey; those with no case have an `n` of zero."""
-        cells, everybody = self.survey.cells, everyone(self.cases).respondents
-        counts = (everybody @ self._real)[0]
-        distances = population.total_variation(cells, self._shares(counts), self._shares((everybody @ self._mean)[0]))
+        cases, cells = self.cases, self.survey.cells
+
+        def totals(values: Floats) -> Floats:
+            return np.bincount(cases.survey_cells, values, len(cells))
+
+        def complement(choices: Ints) -> Floats:
+            return 1 - population.total_variation(cells, self._shares(totals(cases.indicators(choices))), predicted)
+
+        predicted, rng = self._shares(totals(self.chances)), generator("ceiling")
+        # The ceiling is the score if the probabilities were exactly right: answers are drawn from them.
+        draws = (self.chances / rng.exponential(size=len(self.chances)) for _ in range(_CEILING_DRAWS))
         return {
-            "n": cells.sum(counts),
-            "tv_complement": 1 - distances,
-            "tv_ceiling": population.noise_ceiling(cells, counts),
+            "n": np.bincount(cases.columns, minlength=len(cells.sizes)) * 1.0,
+            "tv_complement": complement(cases.choices),
+            "tv_ceiling": np.mean([complement(cases.cells.argmax(drawn)) for drawn in draws], axis=0),
         }
 
     def _all(self, draws: Draws, new: Flags) -> dict[str, Floats]:

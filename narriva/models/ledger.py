@@ -18,7 +18,7 @@ SCHEMA = """
 CREATE TABLE calls (
     id INTEGER PRIMARY KEY, respondent TEXT, key TEXT, stage TEXT, model TEXT, temperature REAL, max_tokens INTEGER,
     schema INTEGER, file TEXT, status TEXT, input_tokens INTEGER, output_tokens INTEGER, cost REAL,
-    served_by TEXT, reply TEXT, finish TEXT
+    metered INTEGER, served_by TEXT, reply TEXT, finish TEXT
 );
 CREATE INDEX calls_by_request ON calls (respondent, key);
 CREATE TABLE setbacks (respondent TEXT, key TEXT, count INTEGER, PRIMARY KEY (respondent, key));
@@ -35,6 +35,7 @@ class Spending(NamedTuple):
     """None if any call had no known price."""
     failed_calls: int
     unconfirmed_calls: int
+    """Calls whose usage no server reported. They are counted at the most that they could cost."""
 
 
 class Booking(NamedTuple):
@@ -77,7 +78,7 @@ class Ledger:
             self._in_flight += 1
         try:
             number = self.database.insert(
-                "INSERT INTO calls VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, NULL, NULL)",
+                "INSERT INTO calls VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0, NULL, NULL, NULL)",
                 *(respondent, call.key(model.name), call.stage, model.name, *applied),
                 *(file, WAITING if file else UNCONFIRMED, most.input, most.output, cost),
             )
@@ -92,9 +93,10 @@ class Ledger:
         tokens = outcome.tokens if outcome else Tokens(0, 0)
         final = Booking(booking.number, *tokens[:2], price.of(tokens) if price else None) if tokens else booking
         self.database.run(
-            "UPDATE calls SET (input_tokens, output_tokens, cost, status, served_by, reply, finish)"
-            " = (?, ?, ?, ?, ?, ?, ?) WHERE id = ?",
+            "UPDATE calls SET (input_tokens, output_tokens, cost, metered, status, served_by, reply, finish)"
+            " = (?, ?, ?, ?, ?, ?, ?, ?) WHERE id = ?",
             *final[1:],
+            tokens is not None,
             *((ANSWERED, outcome.served_by, *outcome.reply) if outcome else (REJECTED, None, None, None)),
             final.number,
         )
@@ -116,8 +118,8 @@ class Ledger:
     def spending(self) -> Spending:
         [[calls, input_tokens, output_tokens, cost, priced, failed, unconfirmed]] = self.database.run(
             "SELECT COUNT(*), TOTAL(input_tokens), TOTAL(output_tokens), TOTAL(cost), COUNT(cost),"
-            " TOTAL(status IN (?, ?)), TOTAL(status IN (?, ?)) FROM calls",
-            *(UNUSABLE, REJECTED, UNCONFIRMED, WAITING),
+            " TOTAL(status IN (?, ?)), TOTAL(NOT metered) FROM calls",
+            *(UNUSABLE, REJECTED),
         )
         known = cost if priced == calls else None
         return Spending(calls, int(input_tokens), int(output_tokens), known, int(failed), int(unconfirmed))

@@ -10,7 +10,7 @@ from narriva.errors import NarrivaError, about
 from narriva.personas.persona import RULES_HEADING, Persona
 from narriva.personas.rules import EXAMPLE
 from narriva.seeds import digest
-from narriva.text import read_json_lines, read_text
+from narriva.text import read_json_lines, read_text, tidy
 
 _OWNER = re.compile(r'<!-- respondent: (".*") -->')
 _ADVICE = f"<!-- Add your own rules below, one to a line. They outrank everything above. For example: {EXAMPLE} -->"
@@ -73,4 +73,7 @@ def _read_lines(path: Path) -> Iterator[tuple[str, Persona]]:
             if "respondent" not in record or not isinstance(record.get("persona"), str):
                 raise NarrivaError('it needs a "respondent" and a "persona" text.')
             persona = Persona.parse(record["persona"])
-            yield str(record["respondent"]), replace(persona, evidence=str(record.get("evidence") or persona.evidence))
+            yield (
+                tidy(str(record["respondent"])),
+                replace(persona, evidence=str(record.get("evidence") or persona.evidence)),
+            )

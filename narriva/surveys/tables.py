@@ -25,9 +25,15 @@ def source_name(source: Source) -> str:
 
 
 def read_table(source: Source) -> pd.DataFrame:
-    """Categorical columns of text, with "" for a blank, indexed by row number. Empty rows are dropped."""
+    """Categorical columns of tidy text, with "" for a blank, indexed by row number. Empty rows are dropped."""
+    return read_both(source)[0]
+
+
+def read_both(source: Source) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The tidy table, and the same cells as they were given."""
     raw = source.set_axis(range(1, len(source) + 1)) if isinstance(source, pd.DataFrame) else _parse(Path(source))
     columns: dict[str, pd.Series] = {}
+    places = []
     for place, header in enumerate(raw.columns):
         name, column = tidy(str(header)), _tidy_column(raw.iloc[:, place])
         if not name and (column == "").all():
@@ -38,11 +44,12 @@ def read_table(source: Source) -> pd.DataFrame:
         if max(map(len, column.cat.categories), default=0) > MAX_CELL:
             raise NarrivaError(f'{source_name(source)}: a cell of "{name}" is past the limit of {MAX_CELL:,} letters.')
         columns[name] = column
+        places.append(place)
     table = pd.DataFrame(columns)
     table = table[(table != "").any(axis=1) & (table != list(columns)).any(axis=1)] if columns else table
     if table.empty:
         raise NarrivaError(f"{source_name(source)} has no rows of data.")
-    return table
+    return table, raw.iloc[:, places].loc[table.index].set_axis(table.columns, axis=1)
 
 
 def write_table(table: pd.DataFrame, path: Path) -> None:

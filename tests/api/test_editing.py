@@ -154,3 +154,12 @@ def test_a_known_question_needs_only_its_wording(compiled):
     assert bare.probabilities.equals(narriva.predict(compiled, ASKS).probabilities)
     with pytest.raises(narriva.NarrivaError, match='no persona for "synthetic-01"'):
         narriva.predict(compiled, ASKS.assign(respondent="synthetic-01"))
+
+
+def test_predictions_repeat_their_input_exactly_so_that_the_two_can_be_joined(compiled):
+    asks = ASKS.assign(question=ASKS.question.str.replace(" use ", "  use\n"), row=range(len(ASKS)))
+    asks.to_csv("asks.csv", index=False)
+    found = narriva.predict(compiled, "asks.csv", "out.csv")
+    assert pd.read_csv("out.csv")[asks.columns].equals(pd.read_csv("asks.csv"))
+    assert found.probabilities.equals(narriva.predict(compiled, ASKS).probabilities)
+    assert narriva.predict(compiled, asks).row.equals(asks.row)

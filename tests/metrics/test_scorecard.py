@@ -8,8 +8,7 @@ from scipy.spatial.distance import cityblock
 from sdmetrics.single_column import TVComplement
 from sklearn.metrics import log_loss
 
-from narriva.arrays import Runs
-from narriva.metrics import baselines, population
+from narriva.metrics import baselines
 from narriva.metrics.cases import Cases
 from narriva.metrics.scorecard import Scorecard
 from narriva.surveys.question import Question
@@ -100,13 +99,11 @@ def test_an_interval_on_new_questions_includes_the_luck_of_which_were_asked():
     assert new > 5 * known
 
 
-def test_the_noise_ceiling_is_what_true_shares_score_in_simulation():
-    counts = np.array([20.0, 12, 8])
-    shares = (counts + 1 / 3) / 41
-    drawn = np.random.default_rng(0).multinomial(40, shares, 20_000) / 40
-    assert population.noise_ceiling(Runs([3]), counts)[0] == pytest.approx(
-        1 - np.abs(drawn - shares).sum(1).mean() / 2, abs=0.002
-    )
+def test_the_ceiling_is_what_right_probabilities_score_against_a_sample():
+    cases = Cases.of(Survey(tuple(map(str, range(20))), QUESTIONS[2:] * 30, np.zeros((20, 30), dtype=int)))
+    expected = 1 - stats.binom(20, 0.7).expect(lambda count: abs(count / 20 - 0.7))
+    ceilings = Scorecard(cases, np.tile([0.7, 0.3], 600)).by_question["tv_ceiling"]
+    assert ceilings.mean() == pytest.approx(expected, abs=0.004)
 
 
 def test_the_baselines_follow_the_crowd_and_the_person():
