@@ -168,9 +168,7 @@ def _spending(spent: Found) -> None:
         tokens = spent["input_tokens"] + spent["output_tokens"]
         say(f"Spent so far: {spent['calls']:,} calls ({spent['failed_calls']:,} failed), {tokens:,} tokens, {cost}.")
         if spent["unconfirmed_calls"]:
-            say(
-                f"That counts {spent['unconfirmed_calls']:,} calls with no reported usage at the most that they could cost."
-            )
+            say(f"That counts {spent['unconfirmed_calls']:,} calls of unknown usage at the most they could cost.")
 
 
 def _ranged(scores: Found, name: str) -> str:

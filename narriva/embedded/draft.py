@@ -91,4 +91,4 @@ class Draft:
         self._left = (self._left - news @ bearing).astype(np.float32)
         self._factors = np.concatenate([self._factors, factors])
         for number in numbers:
-            self._open &= sheet.bases != sheet.bases[number]
+            self._open &= ~sheet.implied_by(number)

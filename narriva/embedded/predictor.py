@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property, lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -118,7 +118,8 @@ class Predictor:
         features = kernels.features([replace(question, stem=kernels.stem(question)) for question in questions])
         basis, contrasts = Basis(features, kernels.known), features.contrasts
         crowd = plausible_shares(contrasts, basis.mix(population.crowd_weights) @ population.crowd_pull)
-        with_rows = contrasts.to_cells @ (basis.mix(population.weights) @ self._carried)
+        resemblance = cho_solve(self._factor, basis.mix(population.weights).T).T.astype(np.float32)
+        with_rows = contrasts.to_cells @ (resemblance @ self.evidence.with_contrasts.T)
         variance = contrasts.variances(self._prior(features))
         familiarity = np.minimum(basis.wording.max(axis=1) / _FAMILIAR, 1)
         for question, own, familiar in zip(questions, contrasts.cells.slices(), familiarity, strict=True):
@@ -129,9 +130,8 @@ class Predictor:
         return kernels_of(self.population.questions)
 
     @cached_property
-    def _carried(self) -> Floats:
-        factor = cho_factor(self._prior(self._kernels.known).astype(float), overwrite_a=True)
-        return np.asarray(cho_solve(factor, self.evidence.with_contrasts.T), dtype=np.float32)
+    def _factor(self) -> Any:
+        return cho_factor(self._prior(self._kernels.known).astype(float), overwrite_a=True)
 
     def _prior(self, features: Features) -> Floats:
         mixture = Mixture(self.population.weights, self.population.unexplained)

@@ -40,7 +40,8 @@ class Sheet:
         """Where all the answers put this person on the traits. A persona aims to come close."""
         counts = evidence.counted @ indicators(row, evidence.contrasts)
         totals = evidence.rows.sum(counts)
-        answered = self._fitting_bases(row >= 0, totals)
+        self._asked = row >= 0
+        answered = self._fitting_bases(totals)
         self.rows = evidence.rows.places(answered)
         self.runs = Runs(evidence.rows.sizes[answered])
         self.counts, totals = counts[self.rows], totals[answered]
@@ -49,11 +50,11 @@ class Sheet:
         self._ranked = np.lexsort((-self.gaps, -self.counts, self.runs.owner))
         self._enumerate(answered, totals)
 
-    def _fitting_bases(self, asked: Flags, totals: Floats) -> Ints:
+    def _fitting_bases(self, totals: Floats) -> Ints:
         """Of the bases that hold the very same answers, the one whose name fits them best."""
         evidence = self.evidence
         bases = np.flatnonzero((totals > 0) & (evidence.base_name_lengths >= 0))
-        answers = (evidence.members @ (asked * evidence.question_marks))[bases]
+        answers = (evidence.members @ (self._asked * evidence.question_marks))[bases]
         # One answer belongs under a narrow name. For several, the shortest name says the most.
         misfit = evidence.base_name_lengths[bases] + (totals[bases] == 1) * 2 * evidence.base_sizes[bases]
         order = np.lexsort((misfit, answers))
@@ -86,6 +87,16 @@ class Sheet:
         """The last row of a complete statement follows from the others."""
         start = self.observed.starts[number]
         return self.places[start : start + self.observed.sizes[number] - self.complete[number]]
+
+    def implied_by(self, number: int) -> Flags:
+        """The statements that add nothing for a reader: on the same answers, or on some of a unanimous lot."""
+        same = self.bases == self.bases[number]
+        if not (self.complete[number] and self.depths[number] == 1 and self.totals[number] > 1):
+            return np.asarray(same)
+        members, base = self.evidence.members, self.bases[number]
+        within = np.zeros(len(self._asked))
+        within[members.indices[members.indptr[base] : members.indptr[base + 1]]] = 1
+        return np.asarray((members @ (within * self._asked))[self.bases] == self.totals)
 
     def scope(self, number: int) -> Scope:
         return self.evidence.speaker[self.rows[self._ranked[self.runs.starts[self.local[number]]]]]

@@ -47,7 +47,7 @@ class Scorecard:
         cases, cells = self.cases, self.survey.cells
 
         def totals(values: Floats) -> Floats:
-            return np.bincount(cases.survey_cells, values, len(cells))
+            return np.bincount(cases.survey_cells, values, len(cells)).astype(float)
 
         def complement(choices: Ints) -> Floats:
             return 1 - population.total_variation(cells, self._shares(totals(cases.indicators(choices))), predicted)

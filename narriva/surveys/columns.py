@@ -20,15 +20,12 @@ _PERSONAL = re.compile(
     r"|(phone|telephone|mobile)( number)?|(zip|post(al)?) ?(code)?|(location ?)?(latitude|longitude)|address"
     r"|time ?stamp|(start|end|recorded) ?(date|time)|date( of birth)?|duration.*"
 )
+_BOOKKEEPING = re.compile(r"(q|question|item|row) ?(id|code|no|number|name)|code|index|row|order|(column|unnamed) \d+")
 _PERSONAL_VALUE = re.compile(r"\S+@\S+\.\w+|\d{1,3}(\.\d{1,3}){3}|\d{4}-\d\d-\d\d.*")
 _DEMOGRAPHIC = re.compile(
     r"(what is your )?(age( group| range)?|gender|sex|race|ethnicity|(household )?income|education( level)?"
     r"|religion|region|country|state|marital status|occupation|party)"
 )
-
-
-def named(columns: Iterable[str], name: str) -> str | None:
-    return next((column for column in columns if column.casefold() == name), None)
 
 
 def is_weight(name: str) -> bool:
@@ -37,6 +34,11 @@ def is_weight(name: str) -> bool:
 
 def is_identifier(name: str) -> bool:
     return bool(_IDENTIFIER.fullmatch(_plain(name)))
+
+
+def is_bookkeeping(name: str) -> bool:
+    """Whether the column only numbers the rows or the questions."""
+    return bool(_BOOKKEEPING.fullmatch(_plain(name)))
 
 
 def is_demographic(name: str) -> bool:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from narriva.arrays import Ints
 from narriva.errors import NarrivaError
-from narriva.surveys.columns import is_personal, is_weight, parse_weights
+from narriva.surveys.columns import is_bookkeeping, is_personal, is_weight, parse_weights
 from narriva.surveys.labels import infer_options
 from narriva.surveys.question import Question
 from narriva.surveys.survey import MISSING, Survey, blank_answers
@@ -32,11 +32,10 @@ def read_long(table: pd.DataFrame) -> Survey:
     require(table, "respondent", "question")
     person, respondents = pd.factorize(table["respondent"])
     wording = _groups(table, ["question", "options"] if "options" in table else ["question"])
-    others = [name for name in table.columns if name not in RESERVED]
+    excluded = {name: reason for name in table.columns if name not in RESERVED and (reason := _unwanted(table[name]))}
+    others = [name for name in table.columns if name not in RESERVED and name not in excluded]
     personal = [name for name in others if _constant(table[name], person)]
     context = [name for name in others if name not in personal and _constant(table[name], wording)]
-    if len(respondents) == 1:
-        context = [name for name in context if table[name].nunique() > 1]
     varying = [name for name in others if name not in personal + context]
     factors = _factors(table, person, wording, varying)
     item = _groups(table.assign(question=wording), ["question", *factors])
@@ -53,11 +52,16 @@ def read_long(table: pd.DataFrame) -> Survey:
     weight = next(filter(is_weight, personal), None)
     if uneven := next(filter(is_weight, varying), None):
         raise NarrivaError(f'"{uneven}" is not the same on all of a respondent\'s rows.')
-    excluded = {name: "neither constant per question nor per respondent" for name in varying if name not in factors}
-    excluded |= {name: "could identify a person" for name in personal if is_personal(name, people[name].unique())}
-    attributes = {name: tuple(people[name]) for name in personal if name != weight and name not in excluded}
+    excluded |= {name: "neither constant per question nor per respondent" for name in varying if name not in factors}
+    attributes = {name: tuple(people[name]) for name in personal if name != weight}
     weights = parse_weights(people[weight]) if weight else None
     return Survey(tuple(respondents), questions, answers, weights, attributes, excluded)
+
+
+def _unwanted(column: pd.Series) -> str | None:
+    if is_bookkeeping(str(column.name)):
+        return "only numbers the rows or questions"
+    return "could identify a person" if is_personal(str(column.name), column.unique()) else None
 
 
 def _groups(table: pd.DataFrame, names: list[str]) -> Ints:
@@ -74,11 +78,7 @@ def _factors(table: pd.DataFrame, person: Ints, wording: Ints, varying: list[str
     if not varying or not pd.DataFrame({"person": person, "wording": wording}).duplicated().any():
         return []
     alone = person.max() == 0
-    return [
-        name
-        for name in varying
-        if (alone or table[name].nunique() <= len(table) / 2) and not is_personal(name, table[name].unique())
-    ]
+    return [name for name in varying if (alone or table[name].nunique() <= len(table) / 2)]
 
 
 def _questions(table: pd.DataFrame, item: Ints, context: list[str]) -> tuple[tuple[Question, ...], Ints, Ints]:

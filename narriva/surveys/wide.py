@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from narriva.errors import NarrivaError
-from narriva.surveys.columns import is_demographic, is_identifier, is_personal, is_weight, parse_weights
+from narriva.surveys.columns import is_bookkeeping, is_demographic, is_identifier, is_personal, is_weight, parse_weights
 from narriva.surveys.labels import infer_options
 from narriva.surveys.question import Question
 from narriva.surveys.survey import MISSING, Survey, blank_answers
@@ -41,6 +41,8 @@ def _not_a_question(name: str, counts: pd.Series) -> str | None:
     distinct = len({fold(label) for label in counts.index})
     if is_personal(name, counts.index):
         return "could identify a person"
+    if is_bookkeeping(name):
+        return "only numbers the rows"
     if distinct < 2:
         return "fewer than two different answers"
     if distinct > _MOST_OPTIONS or (distinct > 2 and (counts == 1).sum() > counts.sum() / 2):

@@ -123,3 +123,12 @@ def test_the_agent_permissions_table_has_its_published_counts(shared):
     survey = read_survey(shared / "data/agent_permissions/decisions.csv")
     assert (len(survey.respondents), len(survey.questions), (survey.answers >= 0).sum()) == (201, 373, 16_361)
     assert len({question.scenario for question in survey.questions}) == 65
+
+
+def test_codes_and_times_never_become_context():
+    columns = {"question_id": ["Q1", "Q2"], "asked": ["2026-01-02 10:00", "2026-01-02 10:05"], "data": ["Age", "DNA"]}
+    survey = read_survey(
+        pd.DataFrame({"respondent": "me", "question": ["A?", "B?"], "answer": ["Yes", "No"], **columns})
+    )
+    assert survey.questions[0].context == (("data", "Age"),)
+    assert set(survey.excluded) == {"question_id", "asked"}
