@@ -25,7 +25,7 @@ def read_text(path: Path) -> str:
     try:
         if path.stat().st_size > MAX_BYTES:
             raise NarrivaError(f"{path} is larger than the limit of {MAX_BYTES / 1e9:.0f} GB.")
-        with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as file:
+        with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
             data = file.read(MAX_BYTES + 1)
     except (OSError, EOFError, zlib.error) as error:
         raise NarrivaError(f"{path} cannot be read: {getattr(error, 'strerror', None) or error}.") from error
@@ -55,7 +55,12 @@ def tidy(text: str) -> str:
 @lru_cache(maxsize=50_000)
 def fold(text: str) -> str:
     """The form in which two spellings of one label are equal."""
-    return tidy(text).translate(_PLAIN).casefold()
+    return whole(tidy(text)).translate(_PLAIN).casefold()
+
+
+def whole(label: str) -> str:
+    """Statistics tools save 3 as "3.0" in any column that has a blank."""
+    return re.sub(r"^(-?\d+)\.0+$", r"\1", label)
 
 
 def words(text: str) -> list[str]:

@@ -23,6 +23,7 @@ def ui(port: int = 5000) -> None:
             raise NarrivaError(f"Port {port} is in use. Choose another with --port.")
     print(f"Starting the MLflow UI at http://127.0.0.1:{port}. Stop it with Ctrl-C.", file=sys.stderr)
     command = [sys.executable, "-m", "mlflow", "ui", "--host", "127.0.0.1", "--port", str(port), "--workers", "1"]
+    command += ["--uvicorn-opts", "--no-access-log"]
     # By environment, so that a password in the address does not show in the list of processes.
     settings = {"MLFLOW_BACKEND_STORE_URI": uri, "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
     with subprocess.Popen(command, env=os.environ | settings) as server:

@@ -48,7 +48,7 @@ def export(panel: str | Path | Panel, out: str | Path | None = None, *, force: b
     ]
     if out is not None:
         panel.check_output(path := Path(out))
-        if path.suffix == ".jsonl":
+        if path.suffix.lower() == ".jsonl":
             path.write_text("".join(json.dumps(own, ensure_ascii=False) + "\n" for own in records), encoding="utf-8")
         elif path.suffix and not path.is_dir():
             raise NarrivaError(f"{path} is neither a .jsonl file nor a folder for Markdown files.")

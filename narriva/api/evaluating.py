@@ -22,6 +22,8 @@ from narriva.personas.persona import Persona
 from narriva.surveys.survey import Survey
 from narriva.text import count_tokens
 
+_MAIN_SCORES = ("accuracy", "tv_complement", "log_loss")
+
 
 class Evaluation(dict[str, Any]):
     """What `narriva evaluate --json` prints. Each key is also an attribute."""
@@ -58,13 +60,7 @@ def evaluate(panel: str | Path | Panel, *, by_iteration: bool = False, **options
     about = summary(panel)
     about["respondents"] |= {"scored": len(found), "prediction_failed": len(failures)}
     about["failures"] |= failures
-    tracked = {name: value for name, value in scores.items() if name not in ("known", "new")}
-    kinds = {
-        kind: {score: own[score] for score in ("accuracy", "tv_complement")}
-        for kind in ("known", "new")
-        if (own := scores[kind])
-    }
-    record(panel, {**tracked, **kinds, "respondents": about["respondents"]}, predictor=using.predictor)
+    record(panel, {**_tracked(scores), "respondents": about["respondents"]}, predictor=using.predictor)
     engine = {"engine": "language model", "predict_lm": using.predictor} if using.predictor else {}
     return Evaluation({**scores, **about, **engine, "holdout": panel.settings.holdout})
 
@@ -114,6 +110,18 @@ def _compare(cases: Cases, chances: Mapping[str, Floats], new: Flags, seed: int)
         "baselines": scores,
         "iterations": iterations,
     }
+
+
+def _tracked(scores: Mapping[str, Any]) -> dict[str, Any]:
+    """Every score of the personas, and the main ones of each comparison: MLflow lists metrics in one flat table."""
+
+    def main(arms: Mapping[str, Any]) -> dict[str, Any]:
+        return {arm: {name: own[name] for name in _MAIN_SCORES} for arm, own in arms.items() if own}
+
+    own = {name: value for name, value in scores.items() if name not in ("known", "new", "intervals")}
+    compared = {group: main(scores[group]) for group in ("baselines", "iterations")}
+    intervals = {name: scores["intervals"][name] for name in _MAIN_SCORES}
+    return own | compared | main({kind: scores[kind] for kind in ("known", "new")}) | {"intervals": intervals}
 
 
 def _tokens(generation: Survey, personas: Mapping[str, Persona]) -> dict[str, float]:

@@ -1,5 +1,6 @@
 """The command line. It parses, calls the Python twin, and shows the result."""
 
+import io
 import logging
 import sys
 import warnings
@@ -10,6 +11,8 @@ from narriva.errors import NarrivaError
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
     warnings.showwarning = lambda message, *_, **__: say(f"Warning: {message}", err=True)
     # DSPy remarks on each cut-off reply. Narriva asks again, and counts them.
     logging.getLogger("dspy.clients.lm").setLevel(logging.ERROR)

@@ -22,6 +22,7 @@ from narriva.text import fold
 
 _OVERLAP = 0.97
 """Noise that two statements share is shared a little less than fully, so that contradictions stay solvable."""
+_FEWEST_FOR_A_HABIT = 3
 _FLOOR_QUANTILE = 0.2
 _FLOOR_SLACK = 1e-3
 _UNCOUNTED = 9, 10
@@ -159,7 +160,9 @@ class Evidence:
             own = {label: bases.setdefault(tuple(members), len(bases)) for label, members in offering.items()}
             self.base_of[fold(scope.name)] = own
             for label, base in own.items():
-                speakers.setdefault((base, label), scope)
+                # An option of one or two questions means nothing without their wording.
+                if len(offering[label]) >= min(_FEWEST_FOR_A_HABIT, len(scope.questions)):
+                    speakers.setdefault((base, label), scope)
         self.base_of_question = [bases.setdefault((member,), len(bases)) for member in range(len(questions))]
         self.row_of: list[dict[str, int]] = []
         self.labels: list[str] = []

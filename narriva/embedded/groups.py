@@ -15,6 +15,7 @@ _IMPLIED_AGREEMENT = 0.5
 """A name that spells its members out is true of any group. One word, or "the like", needs a tight one."""
 _LONGEST_LIST = 3
 _LONGEST_PHRASE = 4
+_LONGEST_NAME = 8
 _WORD = re.compile(r"[^\W\d_]+(?:['’-][^\W\d_]+)*")
 
 
@@ -28,6 +29,9 @@ def sharing_a_phrase(names: list[str], points: Floats) -> Iterator[tuple[str, li
             spellings[phrase] = max(spelling, spellings.get(phrase, ""))
     best = {tuple(holders[phrase]): phrase for phrase in sorted(holders, key=lambda phrase: (len(phrase), phrase))}
     for group, phrase in best.items():
+        # One word says what a short name is about, but not what a sentence is.
+        if " " not in phrase and any(len(names[place].split()) > _LONGEST_NAME for place in group):
+            continue
         needed = _LISTED_AGREEMENT if " " in phrase else _IMPLIED_AGREEMENT
         if 1 < len(group) <= len(names) / 2 and _agreement(points[list(group)]) >= needed:
             yield spellings[phrase], list(group)

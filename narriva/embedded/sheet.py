@@ -53,7 +53,8 @@ class Sheet:
     def _fitting_bases(self, totals: Floats) -> Ints:
         """Of the bases that hold the very same answers, the one whose name fits them best."""
         evidence = self.evidence
-        bases = np.flatnonzero((totals > 0) & (evidence.base_name_lengths >= 0))
+        # The general scope, whose name is empty, needs more than one answer.
+        bases = np.flatnonzero((totals > (evidence.base_name_lengths == 0)) & (evidence.base_name_lengths >= 0))
         answers = (evidence.members @ (self._asked * evidence.question_marks))[bases]
         # One answer belongs under a narrow name. For several, the shortest name says the most.
         misfit = evidence.base_name_lengths[bases] + (totals[bases] == 1) * 2 * evidence.base_sizes[bases]

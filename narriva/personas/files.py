@@ -18,10 +18,10 @@ _ADVICE = f"<!-- Add your own rules below, one to a line. They outrank everythin
 
 def read_personas(path: Path) -> dict[str, Persona]:
     """From a `.jsonl` file, a Markdown file, or a folder of Markdown files."""
-    files = sorted(file for file in path.glob("*.md") if file.name[0] != ".") if path.is_dir() else [path]
+    files = sorted(file for file in path.glob("*.[mM][dD]") if file.name[0] != ".") if path.is_dir() else [path]
     personas: dict[str, Persona] = {}
     for file in files:
-        for respondent, persona in [_read_markdown(file)] if file.suffix == ".md" else _read_lines(file):
+        for respondent, persona in [_read_markdown(file)] if file.suffix.lower() == ".md" else _read_lines(file):
             if personas.setdefault(respondent, persona) != persona:
                 raise NarrivaError(f'{file} has a second, different persona for "{respondent}".')
     if not personas:
@@ -60,6 +60,8 @@ def _file_names(respondents: list[str], folder: Path) -> Iterator[Path]:
 def _read_markdown(path: Path) -> tuple[str, Persona]:
     text = read_text(path)
     with about(path):
+        if not text.strip():
+            raise NarrivaError("it is empty. To clear a persona, keep its first line.")
         try:
             respondent = json.loads(owner[1]) if (owner := _OWNER.search(text)) else path.stem
         except ValueError as error:

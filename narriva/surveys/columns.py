@@ -24,7 +24,7 @@ _BOOKKEEPING = re.compile(r"(q|question|item|row) ?(id|code|no|number|name)|code
 _PERSONAL_VALUE = re.compile(r"\S+@\S+\.\w+|\d{1,3}(\.\d{1,3}){3}|\d{4}-\d\d-\d\d.*")
 _DEMOGRAPHIC = re.compile(
     r"(what is your )?(age( group| range)?|gender|sex|race|ethnicity|(household )?income|education( level)?"
-    r"|religion|region|country|state|marital status|occupation|party)"
+    r"|religion|(location )?(census )?region|country|state|marital status|occupation|party)"
 )
 
 

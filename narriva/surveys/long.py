@@ -8,9 +8,10 @@ import pandas as pd
 from narriva.arrays import Ints
 from narriva.errors import NarrivaError
 from narriva.surveys.columns import is_bookkeeping, is_personal, is_weight, parse_weights
-from narriva.surveys.labels import infer_options
+from narriva.surveys.labels import BLANKS, infer_options
 from narriva.surveys.question import Question
 from narriva.surveys.survey import MISSING, Survey, blank_answers
+from narriva.text import fold
 
 RESERVED = ("respondent", "question", "answer", "options")
 
@@ -97,7 +98,8 @@ def _questions(table: pd.DataFrame, item: Ints, context: list[str]) -> tuple[tup
             for code in np.unique(codes[rows]):
                 same = rows[codes[rows] == code]
                 row = table.index[same[0]]
-                choice[same] = question.place(labels[code]) if labels[code] else MISSING
+                blank = labels[code] in BLANKS and fold(labels[code]) not in question.scale
+                choice[same] = MISSING if blank else question.place(labels[code])
         except NarrivaError as error:
             raise NarrivaError(f"row {row}: {error}") from error
     return tuple(question for _, question in questions.values()), column, choice

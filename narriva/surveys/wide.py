@@ -5,7 +5,7 @@ import pandas as pd
 
 from narriva.errors import NarrivaError
 from narriva.surveys.columns import is_bookkeeping, is_demographic, is_identifier, is_personal, is_weight, parse_weights
-from narriva.surveys.labels import infer_options
+from narriva.surveys.labels import BLANKS, infer_options
 from narriva.surveys.question import Question
 from narriva.surveys.survey import MISSING, Survey, blank_answers
 from narriva.text import fold
@@ -19,7 +19,7 @@ def read_wide(table: pd.DataFrame) -> Survey:
     weight = next(filter(is_weight, table.columns), None)
     questions, attributes, excluded = [], {}, {}
     for name in table.columns.drop([name for name in (identifier, weight) if name]):
-        counts = table[name].value_counts().drop("", errors="ignore")
+        counts = table[name].value_counts().drop(list(BLANKS), errors="ignore")
         counts = counts[counts > 0]
         if is_demographic(name):
             attributes[name] = tuple(table[name])
@@ -31,7 +31,7 @@ def read_wide(table: pd.DataFrame) -> Survey:
     answers = blank_answers(len(table), len(questions))
     for place, question in enumerate(questions):
         column = table[question.id].cat.remove_unused_categories()
-        choices = [question.place(label) if label else MISSING for label in column.cat.categories]
+        choices = [MISSING if label in BLANKS else question.place(label) for label in column.cat.categories]
         answers[:, place] = np.array(choices)[column.cat.codes]
     weights = parse_weights(table[weight]) if weight else None
     return Survey(_respondents(table, identifier), tuple(questions), answers, weights, attributes, excluded)
@@ -59,6 +59,8 @@ def _respondents(table: pd.DataFrame, identifier: str | None) -> tuple[str, ...]
             f'row {bad.idxmax()} has a blank or repeated "{identifier}". A wide table has one row per respondent; '
             'a long one has the columns "respondent", "question" and "answer".'
         )
+    if fold(names.iloc[-1]) in ("total", "totals", "sum", "mean", "average"):
+        raise NarrivaError(f'row {names.index[-1]} is "{names.iloc[-1]}", not a respondent. Delete it.')
     return tuple(names)
 
 

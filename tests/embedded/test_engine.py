@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 import narriva
@@ -115,3 +116,14 @@ def test_a_survey_past_the_limit_is_refused_before_any_work(monkeypatch):
 @pytest.mark.parametrize("rows", [1, 2, 30])
 def test_one_respondent_with_few_answers_still_compiles(rows):
     assert narriva.show(narriva.compile(small_table(1).head(rows)))
+
+
+def test_an_option_that_only_one_question_offers_is_stated_with_that_question():
+    table = small_table(30)
+    cautious = table.groupby("respondent").answer.agg(lambda answers: (answers == "Deny").mean() > 0.35)
+    lone = {"question": "Which lottery?", "options": "Safe|Risky", "answer": np.where(cautious, "Safe", "Risky")}
+    few = table.groupby("respondent").head(4)[["respondent", *lone]]
+    panel = narriva.compile(pd.concat([few, pd.DataFrame({"respondent": cautious.index, **lone})]), holdout="none")
+    lines = [line for text in panel.learned().values() for line in sentences(text) if "Safe" in line or "Risky" in line]
+    assert lines
+    assert all(line.startswith('On "Which lottery?"') for line in lines)

@@ -110,6 +110,7 @@ def test_a_wide_table_keeps_identifiers_free_text_and_demographics_out_of_its_qu
         (LONG.replace("topic", "region"), 'two columns named "region"'),
         (LONG.replace("Share your age?", "Share, or not?"), "row 3 has more cells"),
         (LONG + 'c,"unfinished', "not a well-formed table"),
+        ("id,Q1\na,1\nb,1\nTotal,2\n", 'row 4 is "Total"'),
         ("id,Q1\n1,a\n1,b\n", 'repeated "id"'),
         (",".join(f"c{n}" for n in range(5001)) + "\n1,2", "limit is 5,000"),
     ],
@@ -132,3 +133,11 @@ def test_codes_and_times_never_become_context():
     )
     assert survey.questions[0].context == (("data", "Age"),)
     assert set(survey.excluded) == {"question_id", "asked"}
+
+
+@pytest.mark.parametrize("missing", ["", "NA"])
+def test_a_numeric_scale_with_gaps_reads_the_same_however_it_was_saved(missing):
+    wide = read_survey(saved(f"id,Rate it\na,1.0\nb,{missing}\nc,2.0\n"))
+    long = read_survey(saved(f"respondent,question,options,answer\na,Q,1|2,1.0\nb,Q,1|2,{missing}\nc,Q,1|2,2.0\n"))
+    assert wide.questions[0].options == long.questions[0].options == ("1", "2")
+    assert wide.answers.tolist() == long.answers.tolist() == [[0], [-1], [1]]
