@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from narriva.api.evaluating import Evaluation, estimate_evaluation, evaluate
     from narriva.api.predicting import estimate_prediction, predict
     from narriva.api.recording import summary
-    from narriva.api.running import capped
+    from narriva.api.spending import capped
     from narriva.api.sweeping import estimate_sweep, sweep
     from narriva.errors import CapReached, NarrivaError, Pending, RunStopped
     from narriva.models.rehearsal import Estimate
@@ -61,7 +61,7 @@ _EXPORTS = {
     "api.evaluating": "Evaluation estimate_evaluation evaluate",
     "api.predicting": "estimate_prediction predict",
     "api.recording": "summary",
-    "api.running": "capped",
+    "api.spending": "capped",
     "api.sweeping": "estimate_sweep sweep",
     "errors": "CapReached NarrivaError Pending RunStopped",
     "models.rehearsal": "Estimate",

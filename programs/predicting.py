@@ -3,6 +3,7 @@
 import json
 import math
 from collections.abc import Callable, Sequence
+from functools import cache
 from typing import Any, TypeVar
 
 import dspy
@@ -15,11 +16,12 @@ from narriva.programs.adapter import Overflow, Unusable, ask, insist, model_for
 from narriva.programs.brief import Brief
 from narriva.programs.questionnaire import arrangement, letter
 from narriva.seeds import digest
-from narriva.surveys.question import Question
+from narriva.surveys.question import MAX_OPTIONS, Question
 from narriva.text import count_tokens, fold
 
 Result = TypeVar("Result")
 QUESTIONS_PER_CALL = 60
+_PLACES = {letter(place).casefold(): place for place in range(MAX_OPTIONS)}
 _STRICT_ATTEMPTS = 2
 """After these, percentages that do not sum to 100 are read as relative weights: small models cannot add."""
 
@@ -94,6 +96,7 @@ def in_chunks(work: Callable[[list[int]], list[Result]], questions: Sequence[Que
 
 
 def _schema(sizes: dict[str, int], top_only: bool) -> dict[str, Any]:
+    @cache
     def one(size: int) -> dict[str, Any]:
         if top_only:
             return {"type": "string", "enum": [letter(place) for place in range(size)]}
@@ -110,11 +113,14 @@ def object_schema(properties: dict[str, Any]) -> dict[str, Any]:
 def _chosen(value: object, question: Question) -> Floats | None:
     """From an option's letter, or from its words."""
     given = fold(value) if isinstance(value, str) else ""
-    letters = [letter(place).casefold() for place in range(len(question.options))]
-    for names, name in ((letters, given.partition(")")[0]), (question.labels, given)):
-        if name in names:
-            return np.asarray(np.eye(len(names))[names.index(name)])
-    return None
+    place = _PLACES.get(given.partition(")")[0], MAX_OPTIONS)
+    if place >= len(question.options):
+        if given not in question.scale:
+            return None
+        place = question.labels.index(given)
+    chances = np.zeros(len(question.options))
+    chances[place] = 1
+    return chances
 
 
 def _shares(value: object, size: int, *, strict: bool) -> Floats | None:

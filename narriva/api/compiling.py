@@ -8,7 +8,8 @@ from typing import Any
 from narriva.api.blending import learn_blend, rehearse_blend, write_evidence
 from narriva.api.plan import Plan
 from narriva.api.recording import record
-from narriva.api.running import authorised, calling, estimated, for_each, progress, stored_in
+from narriva.api.running import for_each, progress
+from narriva.api.spending import authorised, calling, estimated, stored_in
 from narriva.embedded.crossfit import fit_calibrated
 from narriva.errors import CallFailed, RunStopped
 from narriva.models.rehearsal import Estimate, Rehearsal

@@ -11,7 +11,8 @@ import pandas as pd
 
 from narriva.api.plan import Plan
 from narriva.api.recording import parameters
-from narriva.api.running import authorised, calling, estimated, for_each, progress, stored_in
+from narriva.api.running import for_each, progress
+from narriva.api.spending import authorised, calling, estimated, stored_in
 from narriva.embedded.crossfit import fit_calibrated
 from narriva.embedded.engine import Engine
 from narriva.errors import CallFailed, NarrivaError

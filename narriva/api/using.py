@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from narriva.api.editing import check_persona
-from narriva.api.running import Rehearse, authorised, calling, estimated, stored_in
+from narriva.api.spending import Rehearse, authorised, calling, estimated, stored_in
 from narriva.errors import NarrivaError
 from narriva.models.model import named_models
 from narriva.models.rehearsal import Estimate

@@ -11,7 +11,8 @@ from scipy.linalg import cho_factor, cho_solve
 
 from narriva.arrays import Floats, Ints, Runs
 from narriva.embedded import link
-from narriva.embedded.evidence import Evidence, Observation
+from narriva.embedded.bases import Observation
+from narriva.embedded.evidence import Evidence
 from narriva.embedded.gaussian import OWN_SHARE, Mixture, prior_covariance
 from narriva.embedded.kernels import Basis, Features, Kernels, kernels_of
 from narriva.embedded.population import plausible_shares

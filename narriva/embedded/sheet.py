@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from narriva.arrays import Flags, Floats, Ints, Runs
-from narriva.embedded.evidence import Evidence, Observation
+from narriva.embedded.bases import Observation
+from narriva.embedded.evidence import Evidence
 from narriva.embedded.gaussian import precision
 from narriva.embedded.population import indicators, residuals
 from narriva.embedded.scopes import Scope

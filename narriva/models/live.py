@@ -44,7 +44,9 @@ class Pace:
 
 class Live:
     def __init__(self, ledger: Ledger, access: Access) -> None:
-        self._ledger, self._slots = ledger, threading.Semaphore(access.concurrency)
+        self._ledger, self._lines = ledger, threading.Semaphore(access.concurrency)
+        # A few more calls are booked than are on the wire, so that no line is idle while the ledger is written.
+        self._slots = threading.Semaphore(access.concurrency + access.concurrency // 4)
         self._requests, self._tokens = Pace(access.requests_per_minute), Pace(access.tokens_per_minute)
         self._stopped, self._cause = threading.Event(), RunStopped("The run was interrupted.")
         self._answered, self._failures_in_a_row = False, 0
@@ -94,11 +96,12 @@ class Live:
         return outcome.reply
 
     def _send(self, model: Model, call: Call, request: Any, booking: Booking) -> Outcome:
-        if self._stopped.is_set():
-            self._ledger.settle(booking, model.price, None)
-            raise self._cause
         try:
-            outcome = outcome_of(model.complete(request, call.rollout))
+            with self._lines:
+                if self._stopped.is_set():
+                    self._ledger.settle(booking, model.price, None)
+                    raise self._cause
+                response = model.complete(request, call.rollout)
         except dspy.LMError as error:
             if overflowed(error.status, str(error)) or isinstance(error, dspy.ContextWindowExceededError):
                 return Outcome(Reply("", "overflow"), Tokens(0, 0))
@@ -107,6 +110,7 @@ class Live:
             if cause := _fatal(error):
                 raise RunStopped(f"{model.name}: {cause}. {model.redact(error.message)}") from None
             raise
+        outcome = outcome_of(response)
         return outcome._replace(reply=Reply("", "overflow")) if _was_truncated(model, call, outcome) else outcome
 
     def _pause(self, model: Model, error: Any, attempt: int) -> None:

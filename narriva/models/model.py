@@ -2,13 +2,16 @@
 
 import os
 import re
+from dataclasses import replace
 from ipaddress import ip_address
 from typing import Any
 from urllib.parse import urlsplit
 
 import dspy
 from dspy._vendor.lm15.registry import lookup
+from dspy._vendor.lm15.transports import StdlibTransport
 from dspy.clients.backend_selection import select_backend
+from dspy.clients.engines.lm15_engine import LM15Engine
 from dspy.clients.execution import _engine, prepare
 from dspy.clients.model_metadata import model_info
 
@@ -55,6 +58,8 @@ class Model:
         """DSPy routes and prices each call anew, which takes a third of its time. Here it routes only the first."""
         if self._routed is None:
             engine, _ = _engine(self.lm, prepare(self.lm, request, {"timeout": self._timeout}), False)
+            if isinstance(engine, LM15Engine) and _is_loopback(self.address):
+                engine = _direct(engine)
             self._routed = dspy.BaseLM(self.name, engine=engine, num_retries=0, callbacks=self.lm.callbacks)
         return self._routed(request, cache=False, rollout_id=rollout)
 
@@ -134,6 +139,12 @@ def _build(name: str, api_base: str | None) -> Any:
     if lm is None or select_backend(lm).resolution is None:
         raise NarrivaError(f'"{name}" names no known provider. Start a model\'s name with {_PROVIDERS}.')
     return lm
+
+
+def _direct(engine: Any) -> Any:
+    """Prompts for a server on this machine must not leave it by way of HTTP_PROXY."""
+    transport = StdlibTransport(trust_env=False, **engine.config.transport_kwargs())
+    return LM15Engine(replace(engine.config, timeouts=None, transport=transport), model_type=engine.model_type)
 
 
 def _without_secrets(address: str) -> str:

@@ -91,6 +91,14 @@ def test_a_badly_named_model_is_a_clear_error(options, message):
         narriva.compile(small_table(1), **options)
 
 
+def test_prompts_for_this_machine_do_not_go_to_a_proxy(server, model, monkeypatch):
+    with Server() as proxy:
+        monkeypatch.setenv("http_proxy", proxy.url.removesuffix("/v1"))
+        monkeypatch.setenv("no_proxy", "")
+        narriva.compile(small_table(1), candidates=1, iterations=1, **model)
+    assert (len(server.requests), len(proxy.requests)) == (3, 0)
+
+
 def test_a_missing_key_is_named(server):
     with pytest.raises(narriva.RunStopped, match="ANTHROPIC_API_KEY"):
         narriva.compile(small_table(1), lm="anthropic/claude-haiku-4-5", api_base=server.url, **ONCE)
