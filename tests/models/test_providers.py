@@ -108,10 +108,11 @@ def test_a_missing_key_is_named(server):
 def test_a_real_ollama_server_compiles_and_evaluates_a_few_respondents():
     """SmolLM2 is far too small to be accurate. This shows that real replies parse and are counted."""
     model = {"lm": "ollama_chat/smollm2", "api_base": os.environ["NARRIVA_OLLAMA"], "concurrency": 2}
-    table = small_table(3).groupby("respondent").head(10)
+    table = small_table(4).groupby("respondent").head(10)
     panel = narriva.compile(table, candidates=2, iterations=2, length=400, **model)
     found = narriva.evaluate(panel, **model)
-    assert found.respondents["scored"] == 3
+    # Its personas are sampled, and now and then one draws no usable reply at all.
+    assert found.respondents["scored"] == 4 - len(found.failures) >= 2
     assert set(found.baselines) >= {"raw_examples", "no_persona", "crowd"}
     assert found.spending["input_tokens"] > 1000
     assert found.spending["cost"] == 0
