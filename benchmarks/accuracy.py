@@ -23,7 +23,6 @@ import pandas as pd
 import narriva
 from benchmarks.learners import gradient_boosting, logistic_regression
 from narriva.arrays import Floats
-from narriva.embedded import writer
 from narriva.embedded.crossfit import fit_calibrated
 from narriva.embedded.engine import Engine
 from narriva.metrics import baselines, individual
@@ -70,9 +69,7 @@ def newcomers(generation: Survey, hidden: Survey) -> Floats:
     def predict(name: str, questions: list[Question]) -> list[Floats]:
         engine: Engine = engines[quarter[generation.rows[name]]]
         engine.predictor.prepare(generation.questions)
-        return engine.predict(
-            writer.write(engine.sheet(generation.history(name)), Settings.length, 0, [0])[0], questions
-        )
+        return engine.predict(engine.one_pass(generation.history(name), Settings.length), questions)
 
     return each(hidden, predict)
 
@@ -87,7 +84,7 @@ def compare(generation: Survey, hidden: Survey, *, with_newcomers: bool) -> dict
     engine.predictor.prepare(generation.questions)
 
     def one_pass(name: str) -> str:
-        return writer.write(engine.sheet(generation.history(name)), Settings.length, 0, [0])[0]
+        return engine.one_pass(generation.history(name), Settings.length)
 
     arms = {
         "persona": each(hidden, lambda name, asked: engine.predict(personas[name], asked)),

@@ -13,7 +13,6 @@ import numpy as np
 import pandas as pd
 
 from narriva import read_survey
-from narriva.embedded import writer
 from narriva.embedded.crossfit import fit_calibrated
 from narriva.embedded.engine import Engine
 from narriva.programs.blend import Blend, Case
@@ -34,7 +33,7 @@ def cases(folder: Path, kind: str) -> list[Case]:
     engine, found = Engine(fit_calibrated(generation, Settings.length)), []
     engine.predictor.prepare(survey.questions)
     for respondent, rows in recorded.groupby("respondent"):
-        [persona] = writer.write(engine.sheet(generation.history(str(respondent))), Settings.length, 0, [0])
+        persona = engine.one_pass(generation.history(str(respondent)), Settings.length)
         given = {answer.question.text: answer for answer in survey.history(str(respondent))}
         answers = [given[tidy(text)] for text in rows["question"]]
         embedded = engine.predict(persona, [answer.question for answer in answers])

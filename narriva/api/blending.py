@@ -5,7 +5,6 @@ from threadpoolctl import threadpool_limits
 from narriva.api.plan import Plan
 from narriva.api.running import for_each, progress
 from narriva.arrays import Floats
-from narriva.embedded import writer
 from narriva.embedded.crossfit import fit_calibrated
 from narriva.embedded.engine import Engine
 from narriva.errors import CallFailed
@@ -28,13 +27,8 @@ def write_evidence(plan: Plan, panel: Panel) -> None:
     respondents = [name for name in plan.respondents if name not in done]
     with progress("Writing evidence", len(respondents)) as advance, threadpool_limits(1):
         for name in respondents:
-            panel.save_evidence(name, _evidence(engine, plan.split.generation.history(name), plan.settings.length))
+            panel.save_evidence(name, engine.one_pass(plan.split.generation.history(name), plan.settings.length))
             advance()
-
-
-def _evidence(engine: Engine, answers: list[Answer], length: int) -> str:
-    """The embedded persona that stands beside a language model's."""
-    return writer.write(engine.sheet(answers), length, 0, [0])[0]
 
 
 def learn_blend(plan: Plan, panel: Panel) -> Blend:
@@ -45,7 +39,7 @@ def learn_blend(plan: Plan, panel: Panel) -> Blend:
     program, stored = plan.program(None), panel.evidence() if split is plan.split else {}
 
     def cases(respondent: str, answers: list[Answer], chances: list[Floats]) -> list[Case]:
-        evidence = stored.get(respondent) or _evidence(engine, split.generation.history(respondent), length)
+        evidence = stored.get(respondent) or engine.one_pass(split.generation.history(respondent), length)
         embedded = engine.predict(evidence, [answer.question for answer in answers])
         return [
             Case(first, second, answer.choice, engine.is_new(answer.question))

@@ -5,6 +5,7 @@ from functools import lru_cache
 from typing import Any
 
 from narriva.arrays import Floats, Ints
+from narriva.embedded import writer
 from narriva.embedded.evidence import Evidence
 from narriva.embedded.population import Population
 from narriva.embedded.predictor import Predictor
@@ -32,6 +33,10 @@ class Engine:
     def sheet(self, answers: Sequence[Answer]) -> Sheet:
         """Every stage of one respondent's loop asks for the same sheet."""
         return self._sheets(tuple(answers))
+
+    def one_pass(self, answers: Sequence[Answer], length: int) -> str:
+        """The persona at temperature 0, with no loop."""
+        return writer.write(self.sheet(answers), length, 0, [0])[0]
 
     def is_new(self, question: Question) -> bool:
         return self.predictor.known.find(question) is None

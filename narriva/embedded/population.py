@@ -25,7 +25,7 @@ from narriva.embedded.link import DEFAULT_LINK
 from narriva.embedded.scopes import Scope, find_scopes
 from narriva.errors import NarrivaError
 from narriva.seeds import generator
-from narriva.surveys.question import Question
+from narriva.surveys.question import Question, number_labels
 from narriva.surveys.survey import Survey
 
 MAX_CELLS = 10_000
@@ -158,7 +158,7 @@ def _fit_crowd(
 
 def _profiles(survey: Survey, loadings: Floats) -> Floats:
     """For each question, how each of its options loads on the traits, less what all such options share."""
-    labels = np.unique([label for question in survey.questions for label in question.labels], return_inverse=True)[1]
+    _, labels = number_labels(survey.questions)
     member = sparse.csr_array((np.ones(len(labels)), (labels, np.arange(len(labels)))))
     distinct = loadings - (member @ loadings / member.sum(axis=1)[:, None])[labels]
     profiles = np.zeros((len(survey.questions), survey.cells.sizes.max(), loadings.shape[1]))

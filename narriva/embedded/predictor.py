@@ -16,7 +16,7 @@ from narriva.embedded.evidence import Evidence
 from narriva.embedded.gaussian import OWN_SHARE, Mixture, prior_covariance
 from narriva.embedded.kernels import Basis, Features, Kernels, kernels_of
 from narriva.embedded.population import plausible_shares
-from narriva.surveys.question import Known, Question
+from narriva.surveys.question import Known, Question, number_labels
 
 _FAMILIAR = 0.3
 """Likeness of wording from which a new question counts as related to the survey."""
@@ -49,7 +49,7 @@ class Predictor:
         self.known = Known(self.population.questions)
         self._targets: dict[Question, Target] = {}
         self._by_cell = evidence.contrasts.to_cells @ evidence.with_contrasts.T
-        names, label = np.unique([label for q in self.known.questions for label in q.labels], return_inverse=True)
+        names, label = number_labels(self.known.questions)
         self._label_places = {name: place for place, name in enumerate(names)}
         averaging = sparse.csr_array((1 / np.bincount(label)[label], (label, np.arange(len(label)))))
         self._habit, self._habit_with_rows = averaging @ self.population.shares, averaging @ self._by_cell

@@ -5,6 +5,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
+import numpy as np
+
+from narriva.arrays import Ints
 from narriva.errors import NarrivaError, hint
 from narriva.text import fold, tidy
 
@@ -71,6 +74,12 @@ class Question:
         if fold(label) not in self.scale:
             raise NarrivaError(f'"{label}" is not an option of "{self.text}".{hint(label, self.options)}')
         return self.labels.index(fold(label))
+
+
+def number_labels(questions: Iterable[Question]) -> tuple[list[str], Ints]:
+    """The distinct folded labels, and for each option of each question its place among them."""
+    names, places = np.unique([label for question in questions for label in question.labels], return_inverse=True)
+    return names.tolist(), places
 
 
 class Answer(NamedTuple):
