@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from narriva.api.demonstrating import demo
     from narriva.api.editing import export, load, scopes, show
     from narriva.api.evaluating import Evaluation, estimate_evaluation, evaluate
+    from narriva.api.inspecting import inspect
     from narriva.api.predicting import estimate_prediction, predict
     from narriva.api.recording import summary
     from narriva.api.spending import capped
@@ -43,6 +44,7 @@ __all__ = [
     "estimate_sweep",
     "evaluate",
     "export",
+    "inspect",
     "load",
     "open_panel",
     "predict",
@@ -59,6 +61,7 @@ _EXPORTS = {
     "api.demonstrating": "demo",
     "api.editing": "export load scopes show",
     "api.evaluating": "Evaluation estimate_evaluation evaluate",
+    "api.inspecting": "inspect",
     "api.predicting": "estimate_prediction predict",
     "api.recording": "summary",
     "api.spending": "capped",

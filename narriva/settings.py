@@ -36,6 +36,15 @@ class Settings:
 
 
 @dataclass(frozen=True)
+class Reading:
+    """How a survey file is read."""
+
+    codebook: str | Path | None = None
+    qsf: str | Path | None = None
+    demographics: bool = False
+
+
+@dataclass(frozen=True)
 class Access:
     """Each model is a `provider/name` string or a `dspy.LM`."""
 
@@ -44,6 +53,8 @@ class Access:
     predict_lm: Any = None
     feedback_lm: Any = None
     api_base: str | None = None
+    sensitive: bool = False
+    """Whether answers on a person's own health, religion, politics, sexuality or ethnicity may go to a remote model."""
     max_cost: float | None = None
     max_tokens: int | None = None
     price: tuple[float, float] | None = None

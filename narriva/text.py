@@ -6,12 +6,14 @@ import math
 import re
 import unicodedata
 import zlib
+from collections import Counter
 from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 import charset_normalizer
+import yaml
 
 from narriva.errors import NarrivaError
 
@@ -47,8 +49,26 @@ def read_json_lines(path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
                 raise NarrivaError(f"{path}, line {number}: it is not one whole JSON object.") from error
 
 
+def read_yaml(path: Path) -> Any:
+    """Every scalar stays text, so that "No" is an option and not a truth value."""
+    try:
+        return yaml.load(read_text(path), _Loader)
+    except (yaml.YAMLError, RecursionError) as error:
+        raise NarrivaError(f"{path} is not valid YAML: {tidy(str(error))}") from error
+
+
+class _Loader(yaml.BaseLoader):
+    def construct_mapping(self, node: Any, deep: bool = False) -> Any:
+        names = Counter(str(key.value) for key, _ in node.value)
+        for name in (name for name, count in names.items() if count > 1):
+            raise yaml.YAMLError(f'"{name}" is given twice{node.start_mark}')
+        return super().construct_mapping(node, deep)
+
+
 def tidy(text: str) -> str:
     """One line, with single spaces and no invisible characters."""
+    if text.isascii() and text.isalnum():
+        return text
     return " ".join(unicodedata.normalize("NFC", _INVISIBLE.sub("", text)).split())
 
 

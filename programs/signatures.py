@@ -70,3 +70,12 @@ it. Reply with JSON only: for each question number, a list of line numbers, whic
     questions: list[Question] = dspy.InputField()
     predicted: str = dspy.InputField()
     lines: dict[str, list[int]] = dspy.OutputField()
+
+
+class LabelDomains(dspy.Signature):
+    """Give each numbered survey question its domain. behaviour: what the person has done or would decide, such as \
+sharing data in a scenario. attitude: what they think, know or feel. demographic: a fact about who they are. Reply \
+with JSON only, like {"1":"attitude"}."""
+
+    wordings: str = dspy.InputField()
+    domains: dict[str, str] = dspy.OutputField()

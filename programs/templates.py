@@ -4,10 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-import yaml
-
 from narriva.errors import NarrivaError, hint
-from narriva.text import read_text, tidy
+from narriva.text import read_yaml, tidy
 
 
 @dataclass(frozen=True)
@@ -81,10 +79,7 @@ def find_template(name: "str | Path | Template") -> Template:
 
 
 def _read(path: Path) -> Template:
-    try:
-        fields = yaml.load(read_text(path), yaml.BaseLoader)
-    except yaml.YAMLError as error:
-        raise NarrivaError(f"{path} is not valid YAML: {tidy(str(error))}") from error
+    fields = read_yaml(path)
     sections = fields.get("sections") if isinstance(fields, dict) else None
     if not sections or not isinstance(sections, dict) or not all(isinstance(v, str) for v in sections.values()):
         raise NarrivaError(f"{path} needs `sections:`, with a `Heading: what belongs under it` line for each.")

@@ -21,6 +21,7 @@ _KINDS = {
     "letter of the likeliest": "choose",
     "whole percentages": "predict",
     "Name the lines": "cite",
+    "question its domain": "domains",
 }
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from narriva.errors import NarrivaError, about
+from narriva.panels import sharing
 from narriva.panels.panel import Panel, open_panel
 from narriva.personas.files import read_personas, write_markdown
 from narriva.personas.persona import Persona
@@ -35,11 +36,21 @@ def scopes(panel: str | Path | Panel) -> dict[str, list[str]]:
     return {name: [population.questions[i].text for i in own] for name, _, own in population.scopes if name}
 
 
-def export(panel: str | Path | Panel, out: str | Path | None = None, *, force: bool = False) -> "pd.DataFrame":
-    """A row for each persona. `out` is a `.jsonl` file, or else a folder for a Markdown file each."""
+def export(
+    panel: str | Path | Panel, out: str | Path | None = None, *, force: bool = False, share: bool = False
+) -> "pd.DataFrame":
+    """A row for each persona. `out` is a `.jsonl` file, or else a folder for a Markdown file each.
+
+    With `share` it is a folder for a panel without answers, attributes, stored replies or ids.
+    """
     import pandas as pd
 
     panel = open_panel(panel)
+    if share:
+        if out is None:
+            raise NarrivaError("A panel to share needs a folder. Name one with `out`.")
+        panel.check_output(Path(out))
+        return export(sharing.share(panel, Path(out)))
     personas = panel.personas()
     about_all = {"engine": panel.engine_name, "template": panel.template}
     records = [

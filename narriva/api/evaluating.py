@@ -22,6 +22,7 @@ from narriva.personas.persona import Persona
 from narriva.surveys.survey import Survey
 from narriva.text import count_tokens
 
+_PARTS = ("known", "new", "without_flagged")
 _MAIN_SCORES = ("accuracy", "tv_complement", "log_loss")
 
 
@@ -56,6 +57,7 @@ def evaluate(panel: str | Path | Panel, *, by_iteration: bool = False, **options
     new = generation.unanswered
     with progress("Bootstrapping"):
         scores = _scores(cases, chances, new, panel.settings.seed)
+        scores["without_flagged"] = _without_flagged(cases, chances, new, panel.settings.seed)
     scores |= _tokens(generation, {name: personas[name] for name in found})
     about = summary(panel)
     about["respondents"] |= {"scored": len(found), "prediction_failed": len(failures)}
@@ -74,6 +76,8 @@ def _prepare(panel: str | Path | Panel, options: Mapping[str, Any]) -> tuple[Usi
     using = Using(panel, options)
     personas, hidden = using.panel.personas(), using.panel.split.evaluation
     hidden = hidden.only(np.isin(hidden.respondents, list(personas))[:, None])
+    if using.panel.folder.get("shared"):
+        raise NarrivaError(f"{using.panel.path} is a copy for sharing, and holds no answers to evaluate on.")
     if not hidden.responded.any():
         raise NarrivaError(f"{using.panel.path} holds no answers out. Compile with --holdout answers to evaluate.")
     using.check(personas)
@@ -88,11 +92,23 @@ def _scores(cases: Cases, chances: Mapping[str, Floats], new: Flags, seed: int) 
         if keep.all() or not keep.any():
             kinds[kind] = overall if keep.all() else None
         else:
-            own = {arm: values[keep[cases.cells.owner]] for arm, values in chances.items()}
-            kinds[kind] = _compare(cases.where(keep), own, new, seed)
+            kinds[kind] = _compare_some(cases, chances, new, seed, keep)
     each = pd.DataFrame(Scorecard(cases, chances["persona"]).by_question)
     each = each.astype({"n": int}).assign(text=[question.text for question in cases.survey.questions], new=new)
     return {**overall, **kinds, "questions": each[each["n"] > 0].to_dict("records")}
+
+
+def _without_flagged(cases: Cases, chances: Mapping[str, Floats], new: Flags, seed: int) -> dict[str, Any] | None:
+    survey = cases.survey
+    flagged = [survey.rows[name] for names in survey.flags.values() for name in names]
+    keep = ~np.isin(cases.rows, flagged)
+    main = {arm: chances[arm] for arm in ("persona", "crowd")}
+    return _compare_some(cases, main, new, seed, keep) if keep.any() and not keep.all() else None
+
+
+def _compare_some(cases: Cases, chances: Mapping[str, Floats], new: Flags, seed: int, keep: Flags) -> dict[str, Any]:
+    own = {arm: values[keep[cases.cells.owner]] for arm, values in chances.items()}
+    return _compare(cases.where(keep), own, new, seed)
 
 
 def _compare(cases: Cases, chances: Mapping[str, Floats], new: Flags, seed: int) -> dict[str, Any]:
@@ -118,10 +134,10 @@ def _tracked(scores: Mapping[str, Any]) -> dict[str, Any]:
     def main(arms: Mapping[str, Any]) -> dict[str, Any]:
         return {arm: {name: own[name] for name in _MAIN_SCORES} for arm, own in arms.items() if own}
 
-    own = {name: value for name, value in scores.items() if name not in ("known", "new", "intervals")}
+    own = {name: value for name, value in scores.items() if name not in (*_PARTS, "intervals")}
     compared = {group: main(scores[group]) for group in ("baselines", "iterations")}
     intervals = {name: scores["intervals"][name] for name in _MAIN_SCORES}
-    return own | compared | main({kind: scores[kind] for kind in ("known", "new")}) | {"intervals": intervals}
+    return own | compared | main({kind: scores[kind] for kind in _PARTS}) | {"intervals": intervals}
 
 
 def _tokens(generation: Survey, personas: Mapping[str, Persona]) -> dict[str, float]:

@@ -11,13 +11,13 @@ import numpy as np
 from narriva.embedded.engine import Engine
 from narriva.embedded.population import too_large
 from narriva.errors import NarrivaError
-from narriva.models.model import named_models
+from narriva.models.model import named_models, withholds
 from narriva.models.rehearsal import Rehearsal
 from narriva.optimizers.scoring import score_all
 from narriva.optimizers.teleprompter import PersonaOptimizer
 from narriva.programs.program import PersonaProgram
 from narriva.programs.templates import BASIC, EVIDENCE, Template, find_template
-from narriva.settings import Access, Settings, from_options, within
+from narriva.settings import Access, Reading, Settings, from_options, within
 from narriva.surveys.reading import read_survey
 from narriva.surveys.splits import Split, split
 from narriva.surveys.survey import Survey
@@ -35,7 +35,7 @@ class Plan:
 
     @classmethod
     def of(cls, source: Source | Survey, limit: int | None, options: Mapping[str, Any]) -> "Plan":
-        settings, access = from_options(options, Settings, Access)
+        settings, access, reading = from_options(options, Settings, Access, Reading)
         within("limit", limit, 1, whole=True)
         template = find_template(settings.template) if settings.template else None
         lms = named_models(access, configured=template != EVIDENCE)
@@ -47,7 +47,10 @@ class Plan:
         if not lms and (template != EVIDENCE or settings.paper):
             wanted = "--paper" if template == EVIDENCE else f'The template "{template.name}"'
             raise NarrivaError(f"{wanted} needs a language model. Name one with --lm or dspy.configure(lm=...).")
-        parts = split(read_survey(source), settings.holdout, settings.seed)
+        survey = read_survey(source, **asdict(reading))
+        if withholds(access, lms) and not (survey := survey.without_sensitive()).questions:
+            raise NarrivaError("Every question of this survey is sensitive. Use a local model, or add --sensitive.")
+        parts = split(survey, settings.holdout, settings.seed)
         if not lms and (reason := too_large(parts.generation.answered())):
             raise NarrivaError(reason)
         return cls(parts, replace(settings, template=None), template, access, lms, limit)

@@ -15,7 +15,7 @@ from narriva.personas.files import read_personas
 from narriva.personas.persona import Persona
 from narriva.programs.program import Forecast
 from narriva.surveys.asks import asked_questions
-from narriva.surveys.long import reserved_names
+from narriva.surveys.formats.long import reserved_names
 from narriva.surveys.question import Question
 from narriva.surveys.tables import Source, read_both, source_name, write_table
 from narriva.text import tidy

@@ -30,6 +30,8 @@ def summary(panel: Panel) -> dict[str, Any]:
         "blend": panel.folder.get("blend"),
         "failures": panel.failures(),
         "excluded_columns": panel.folder.get("excluded"),
+        "dropped_rows": (panel.folder.get("origin") or {}).get("dropped_rows", {}),
+        "flagged": {reason: len(names) for reason, names in (panel.folder.get("flags") or {}).items()},
     }
 
 

@@ -9,7 +9,7 @@ from typing import Any
 from narriva.api.editing import check_persona
 from narriva.api.spending import Rehearse, authorised, calling, estimated, stored_in
 from narriva.errors import NarrivaError
-from narriva.models.model import named_models
+from narriva.models.model import named_models, withholds
 from narriva.models.rehearsal import Estimate
 from narriva.panels.panel import Panel, open_panel
 from narriva.personas.persona import Persona
@@ -34,6 +34,12 @@ class Using:
             )
         if not self.lms and panel.engine is None:
             raise NarrivaError(f"{panel.path} is not compiled yet. Run its compile command again.")
+        topics = sorted({question.sensitive for question in panel.questions if question.sensitive})
+        if topics and withholds(self.access, self.lms):
+            raise NarrivaError(
+                f"The personas of {panel.path} draw on answers about people's own {' and '.join(topics)}. Add "
+                "--sensitive to send them to a remote model, or compile again with that model, which leaves them out."
+            )
         lm = self.lms.get("predict")
         self.predictor: str | None = lm.model if lm else None
         template = BASIC if lm else EVIDENCE

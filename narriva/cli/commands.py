@@ -7,6 +7,7 @@ import click
 
 import narriva as api
 from narriva.cli import options, output
+from narriva.cli.inspection import inspection
 from narriva.errors import Pending
 
 
@@ -44,6 +45,18 @@ def narriva() -> None:
 def demo(out: str, as_json: bool) -> None:
     """Compile and evaluate a synthetic survey."""
     output.show(api.demo(out), as_json, lambda found: output.demo(found, api.show(out)))
+
+
+@narriva.command(cls=_Calling)
+@click.argument("file")
+@click.option("--write-codebook", metavar="FILE", help="Write what was inferred as YAML, to edit and pass back.")
+@click.option("--trace", metavar="FILE", help="Write a CSV that ties each name in a panel to a row of the file.")
+@options.reading
+@options.model
+@options.as_json
+def inspect(file: str, as_json: bool, **given: Any) -> None:
+    """Show how a survey file is understood. With --lm, a model suggests domains from the wording."""
+    output.show(api.inspect(file, **given), as_json, inspection)
 
 
 @narriva.command(cls=_Calling)
@@ -98,11 +111,16 @@ def show(panel: str, respondent: str | None, scopes: bool, as_json: bool) -> Non
 @click.argument("panel")
 @click.option("--out", required=True, help="A .jsonl file, or a folder for Markdown files to edit.")
 @click.option("--force", is_flag=True, help="Replace Markdown files that differ from the panel.")
+@click.option("--share", is_flag=True, help="Write a panel without answers, attributes, stored replies or ids.")
 @options.as_json
-def export(panel: str, out: str, force: bool, as_json: bool) -> None:
+def export(panel: str, out: str, force: bool, share: bool, as_json: bool) -> None:
     """Write the personas to files."""
     opened = api.open_panel(panel)
-    found = {"personas": len(api.export(opened, out, force=force)), "out": out, "engine": opened.engine_name}
+    found = {
+        "personas": len(api.export(opened, out, force=force, share=share)),
+        "out": out,
+        "engine": opened.engine_name,
+    }
     output.show({**found, "respondents": opened.counts()}, as_json, output.exported)
 
 

@@ -44,7 +44,13 @@ def confirmation() -> Callable[[float], float] | None:
 
 
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+reading = _all(
+    click.option("--codebook", metavar="FILE", help="An edited codebook from `narriva inspect`."),
+    click.option("--qsf", metavar="FILE", help="The Qualtrics questionnaire, if it is not beside the export."),
+    click.option("--demographics", is_flag=True, help="Let demographics into personas."),
+)
 settings = _all(
+    reading,
     _defaulted("--holdout", Settings, "What to keep back for evaluation.", type=click.Choice(HOLDOUTS)),
     click.option("--template", help="basic, calculus, bounded, pmt or a YAML file; evidence without a model."),
     _defaulted("--candidates", Settings, "Personas written in each iteration (B)."),
@@ -58,14 +64,18 @@ settings = _all(
     click.option("--predict-lm", metavar="MODEL", help="Another model for predicting."),
     click.option("--feedback-lm", metavar="MODEL", help="Another model for feedback."),
 )
-access = _all(
+model = _all(
     click.option("--lm", metavar="MODEL", help="A model, such as openai/gpt-4o-mini or ollama_chat/NAME."),
     click.option("--api-base", metavar="URL", help="The address of that model's server."),
-    click.option("--estimate", is_flag=True, help="Show calls, cost and where data would go. Send nothing."),
     click.option("--max-cost", type=float, metavar="DOLLARS", help="Hard cap on all that the panel ever spends."),
     click.option("--max-tokens", type=int, help="The same cap, in tokens."),
     click.option("--price", callback=_price, metavar="IN,OUT", help="Dollars per million input and output tokens."),
     click.option("--reasoning-tokens", type=int, help="Room for reasoning in each reply."),
+)
+access = _all(
+    model,
+    click.option("--estimate", is_flag=True, help="Show calls, cost and where data would go. Send nothing."),
+    click.option("--sensitive", is_flag=True, help="Let a remote model see answers on health, politics and the like."),
     _defaulted("--concurrency", Access, "Calls in flight at once."),
     click.option("--requests-per-minute", type=float, help="Most calls a minute."),
     click.option("--tokens-per-minute", type=float, help="Most tokens a minute."),

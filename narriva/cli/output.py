@@ -3,6 +3,7 @@
 import json
 import re
 import shlex
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
@@ -49,9 +50,18 @@ def compiled(found: Found) -> None:
         singles = found["single_answer_share"]
         share = "" if singles is None else f"; {singles:.0%} of statements give away one answer"
         say(f"Personas average {found['persona_characters']:,.0f} characters{share}.")
-    for column, reason in found["excluded_columns"].items():
-        say(f'Left out "{column}": {reason}.')
+    for reason, count in Counter(found["excluded_columns"].values()).items():
+        names = [name for name, own in found["excluded_columns"].items() if own == reason]
+        say(f'Left out "{names[0][:60]}"{f" and {count - 1} more" * (count > 1)}: {reason}.')
+    for line in dropped_and_flagged(found):
+        say(line)
     _caveats(found)
+    say("The panel holds people's answers: it is personal data. `narriva export --share` makes a copy without them.")
+
+
+def dropped_and_flagged(found: Found) -> list[str]:
+    lines = [f"Rows dropped ({reason}): {count:,}." for reason, count in found["dropped_rows"].items()]
+    return lines + [f"Respondents who {why}, kept and flagged: {count:,}." for why, count in found["flagged"].items()]
 
 
 def evaluation(found: Found) -> None:
@@ -76,6 +86,12 @@ def evaluation(found: Found) -> None:
                 f"The median question has {part['median_answers_per_question']:g} of these answers. At that size, "
                 f"exactly right probabilities would score a 1 - TVD of about {part['tv_ceiling']:.3f}."
             )
+    if part := found["without_flagged"]:
+        flagged = " or ".join(f"{reason} ({count:,})" for reason, count in found["flagged"].items())
+        say(f"\nAll held-out answers, with and without those who {flagged}:")
+        arms = {"Everybody": found, "Without them": part, "Crowd, without them": part["baselines"]["crowd"]}
+        rows = [[name, _ranged(own, "accuracy"), _ranged(own, "tv_complement_weighted")] for name, own in arms.items()]
+        _table(["", "Accuracy", "1 - TVD"], rows)
     change = f"{abs(found['token_reduction']):.0%} {'fewer' if found['token_reduction'] >= 0 else 'more'}"
     say(f"\nA persona has about {found['persona_tokens']:,.0f} tokens, {change} than the raw answers.")
     if edited := found["respondents"]["edited"]:
@@ -88,7 +104,7 @@ def estimate(found: Any, as_json: bool) -> None:
 
 
 def exported(found: Found) -> None:
-    say(f"Wrote {found['personas']:,} personas to {found['out']} (engine: {found['engine']}).")
+    say(f"Wrote {found['personas']:,} personas to {found['out']} (engine: {found['engine']}). They are personal data.")
     _missing(found["respondents"])
 
 

@@ -63,4 +63,5 @@ def _hidden(survey: Survey, seed: int, fold: int) -> Flags:
     whole = scenario if fold % 2 and scenario.max() >= 1 / _HIDDEN_QUESTIONS else unit
     places = generator("questions", seed).permutation(whole.max() + 1)[whole] / (whole.max() + 1)
     gone = (places // _HIDDEN_QUESTIONS == fold) & (whole.max() >= 4)
-    return np.asarray((draws // _HIDDEN_ANSWERS == fold) | gone)
+    screeners = np.array([question.screener for question in survey.questions])
+    return np.asarray(((draws // _HIDDEN_ANSWERS == fold) | gone) & ~screeners)

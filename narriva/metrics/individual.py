@@ -20,7 +20,7 @@ def ranked_probability_scores(cases: Cases, chances: Floats) -> Floats:
     """From 0 to 1, and NaN where the options have no order."""
     # Each answer's differences sum to zero, so that one running sum serves them all.
     gaps = np.cumsum(chances - cases.indicators(cases.choices))
-    ordered = np.array([question.ordered for question in cases.survey.questions])[cases.columns]
+    ordered = np.array([question.is_scale for question in cases.survey.questions])[cases.columns]
     return np.where(ordered, cases.cells.sum(gaps**2) / (cases.cells.sizes - 1), np.nan)
 
 

@@ -20,7 +20,7 @@ _DENSE_ENOUGH = 0.03
 class Scorecard:
     def __init__(self, cases: Cases, chances: Floats) -> None:
         self.cases, self.chances, self.survey = cases, chances, cases.survey
-        self._ordered = np.array([question.ordered for question in self.survey.questions])
+        self._ordered = np.array([question.is_scale for question in self.survey.questions])
         self._by_answer = {
             "accuracy": individual.hits(cases, chances),
             "log_loss": individual.log_losses(cases, chances),

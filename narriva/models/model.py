@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Mapping
 from dataclasses import replace
 from ipaddress import ip_address
 from typing import Any
@@ -54,6 +55,11 @@ class Model:
         # A server of one's own turns a schema into a grammar, which small models need. Hosted ones bill it as input.
         self.takes_schema = self.provider in _SELF_HOSTED
 
+    @property
+    def is_local(self) -> bool:
+        """Another provider's name at a loopback address may be a proxy, and Ollama passes "cloud" models on."""
+        return self.provider in _SELF_HOSTED and _is_loopback(self.address) and not self.name.endswith("cloud")
+
     def complete(self, request: Any, rollout: int) -> Any:
         """DSPy routes and prices each call anew, which takes a third of its time. Here it routes only the first."""
         if self._routed is None:
@@ -96,8 +102,7 @@ class Model:
         return re.sub(r"\b(sk-|AIza)[\w*-]{6,}|(?<=://)[^/@\s]+(?=@)", "[key]", text)[:400]
 
     def _price(self, entry: dict[str, Any], access: Access) -> Price | None:
-        # Ollama passes models with "cloud" in their tag on to a paid service.
-        if self.provider in _SELF_HOSTED and _is_loopback(self.address) and not self.name.endswith("cloud"):
+        if self.is_local:
             return Price.per_million(*(access.price or (0, 0)))
         return Price.per_million(*access.price) if access.price else Price.listed(entry, batch=bool(access.batch))
 
@@ -120,6 +125,11 @@ def named_models(access: Access, roles: tuple[str, ...] = ROLES, *, configured: 
     at_base = names[0].partition("/")[0] if names else ""
     built = {name: _build(name, access.api_base if name.partition("/")[0] == at_base else None) for name in names}
     return {role: built[lm] if isinstance(lm, str) else lm for role, lm in chosen.items()}
+
+
+def withholds(access: Access, lms: Mapping[str, Any]) -> bool:
+    """Whether sensitive answers must be kept from these models."""
+    return not access.sensitive and any(access.batch or not Model(lm, access).is_local for lm in lms.values())
 
 
 def _build(name: str, api_base: str | None) -> Any:

@@ -54,17 +54,16 @@ class Panel:
             with folder.database.transaction():
                 for table in ("manifest", "personas", "edits", "failures"):
                     folder.database.run(f"DELETE FROM {table}")
+        survey = split.survey
         if stored != recipe:
-            survey = split.survey
             weights = {} if survey.weights is None else {"weights": survey.weights}
             folder.save_arrays("answers", {"answers": survey.answers, "roles": split.roles, **weights})
-            with folder.database.transaction():
-                folder.put("id", uuid.uuid4().hex)
-                folder.put("respondents", survey.respondents)
-                folder.put("questions", [asdict(question) for question in survey.questions])
-                folder.put("attributes", survey.attributes)
-                folder.put("excluded", survey.excluded)
-                folder.put("recipe", recipe)
+        with folder.database.transaction():
+            folder.put("id", folder.get("id") or uuid.uuid4().hex)
+            folder.put("questions", [asdict(question) for question in survey.questions])
+            for name in ("respondents", "attributes", "excluded", "origin", "flags"):
+                folder.put(name, getattr(survey, name))
+            folder.put("recipe", recipe)
         return cls(folder)
 
     @property
@@ -80,7 +79,8 @@ class Panel:
         get, arrays = self.folder.get, self.folder.load_arrays("answers")
         attributes = {name: tuple(values) for name, values in get("attributes").items()}
         respondents, weights = tuple(get("respondents")), arrays.get("weights")
-        survey = Survey(respondents, self.questions, arrays["answers"], weights, attributes, get("excluded"))
+        described = get("excluded"), get("origin") or {}, get("flags") or {}
+        survey = Survey(respondents, self.questions, arrays["answers"], weights, attributes, *described)
         return Split(survey, arrays["roles"])
 
     @cached_property
@@ -99,7 +99,7 @@ class Panel:
         self.folder.put("population", True)
         self.__dict__.pop("engine", None)
 
-    def save(self, respondent: str, steps: Sequence[tuple[str, float]]) -> None:
+    def save(self, respondent: str, steps: Sequence[tuple[str, float | None]]) -> None:
         """One respondent's best persona and its generation accuracy after each iteration."""
         with self.folder.database.transaction():
             for iteration, step in enumerate(steps, 1):
@@ -165,7 +165,7 @@ class Panel:
         """What became of every respondent."""
         everyone, wanted = len(self.folder.get("respondents")), self.folder.get("wanted") or 0
         compiled, failed = len(self.compiled()), len(self.failures())
-        silent = int(np.sum(~self.split.generation.responded))
+        silent = 0 if self.folder.get("shared") else int(np.sum(~self.split.generation.responded))
         edited = (
             "SELECT COUNT(*) FROM (SELECT respondent FROM edits UNION SELECT respondent FROM rules WHERE text != '')"
         )

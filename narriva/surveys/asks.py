@@ -6,7 +6,7 @@ from dataclasses import replace
 import pandas as pd
 
 from narriva.errors import NarrivaError, about
-from narriva.surveys.long import require
+from narriva.surveys.formats.long import require
 from narriva.surveys.question import Known, Question
 from narriva.text import fold
 

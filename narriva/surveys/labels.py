@@ -1,22 +1,38 @@
-"""Works out a question's options from the answers given, where a file does not list them."""
+"""What a single answer's label means: a blank, a refusal, an option off the scale, or a number."""
 
 import re
-from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection
 
-from narriva.text import fold, whole
+from narriva.text import fold
 
-BLANKS = ("", "NA", "NaN", "nan", "NULL", "#N/A")
-"""How R, pandas, databases and spreadsheets write a missing value. "N/A" is left alone: surveys offer it."""
-_NUMBER = re.compile(r"[-+]?\d+(\.\d+)?")
+BLANKS = ("", "NA", "NaN", "nan", "NULL", "#N/A", "#NULL!", ".")
+"""How R, pandas, SPSS, databases and spreadsheets write a missing value. "N/A" is left alone: surveys offer it."""
+_NUMBER = re.compile(r"[-+]?(\d+(\.\d+)?|\.\d+)([eE][-+]?\d\d?)?")
+_NO_ANSWER = re.compile(
+    r"\W*(dk\W*|don'?t know\W*(or )?|no answer\W*)?(ref(used?|usal)?( to answer)?|no (answer|response)|not (asked"
+    r"|answered|shown|displayed)|(legal|legitimate|valid|web|question) ?(skip|blank)|skipped( on web)?|missing"
+    r"|break ?off|interviewer error|inapplicable|inap|seen but unanswered)(\W+(web blank|dk|don'?t know|no answer"
+    r"|skipped))?\W*|.*\(vol\.?\).*(know|dk|refus).*|.*(know|dk|refus).*\(vol\.?\).*"
+)
+_ACCEPTED = re.compile(r"(accepted|allowed|agreed|granted|consented|complied)\b.*")
+_OFF_SCALE = re.compile(
+    r"(i('m| am| would|'d)? )?(do(n'?t| not) (know|remember|recall|understand|use|have an opinion|wish to)\b.*"
+    r"|not sure.*|unsure|no opinion|can(no|')?t (say|tell|remember|choose)|(prefer|rather|choose) not .*|decline to .*"
+    r"|dk)|not applicable.*|(does|do)(n'?t| not) apply.*|n/a|.*\(n/a\)|other\b(\W*| ?[(,:].*)|none of (the above|these)"
+)
 
 
-def infer_options(labels: Iterable[str]) -> tuple[tuple[str, ...], bool]:
-    """The distinct labels, each in its commonest spelling, and whether their order is a scale's."""
-    spellings: dict[str, str] = {}
-    for label, _ in Counter(labels).most_common():
-        spellings.setdefault(fold(label), whole(label))
-    options = [label for label in spellings.values() if label not in BLANKS]
-    if all(map(_NUMBER.fullmatch, options)):
-        return tuple(sorted(options, key=float)), True
-    return tuple(sorted(options, key=fold)), False
+def number(label: str) -> float | None:
+    return float(label) if _NUMBER.fullmatch(label) else None
+
+
+def is_no_answer(label: str, others: Collection[str] = ()) -> bool:
+    """A refusal, or a question not asked. Beside "Accepted", though, "Refused" is what the person did."""
+    if fold(label) in ("refuse", "refused") and any(_ACCEPTED.fullmatch(fold(other)) for other in others):
+        return False
+    return label in BLANKS or bool(_NO_ANSWER.fullmatch(fold(label)))
+
+
+def is_off_scale(label: str) -> bool:
+    """An answer, such as "Not sure", that has no place among the others."""
+    return bool(_OFF_SCALE.fullmatch(fold(label)))

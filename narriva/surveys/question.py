@@ -1,7 +1,7 @@
 """A question, and one person's answer to it."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -9,9 +9,11 @@ import numpy as np
 
 from narriva.arrays import Ints
 from narriva.errors import NarrivaError, hint
+from narriva.surveys.labels import is_off_scale
 from narriva.text import fold, tidy
 
 MAX_OPTIONS = 100
+DOMAINS = BEHAVIOUR, ATTITUDE, DEMOGRAPHIC = "behaviour", "attitude", "demographic"
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,11 @@ class Question:
     """Questions with one scenario are hidden together by a scenario split."""
     bundle: str = ""
     """Questions with one bundle give each other away, so that no split parts them."""
+    screener: bool = False
+    """It gates so much of the survey that it is never hidden."""
+    domain: str = field(default="", compare=False)
+    sensitive: str = field(default="", compare=False)
+    """The special category, such as health, that an answer would reveal."""
 
     def __post_init__(self) -> None:
         if not self.text:
@@ -66,7 +73,13 @@ class Question:
 
     @property
     def item(self) -> str:
-        return self.text.removeprefix(self.stem).strip(" -")
+        item = self.text.removeprefix(self.stem).strip(" -")
+        return item[1:-1].strip() if self.stem and item.startswith("[") and item.endswith("]") else item
+
+    @property
+    def is_scale(self) -> bool:
+        """Whether the distance between any two options means something. With a "Not sure" it does not."""
+        return self.ordered and not any(map(is_off_scale, self.options))
 
     def place(self, label: str) -> int:
         if label in self.options:

@@ -54,6 +54,7 @@ def split(survey: Survey, holdout: str = "answers", seed: int = 0) -> Split:
     present = np.zeros((len(survey.respondents), unit.max() + 1), dtype=bool)
     for column, own in enumerate(unit):
         present[:, own] |= survey.answers[:, column] >= 0
+    present[:, unit[[question.screener for question in survey.questions]]] = False
     if holdout != "answers":
         present = np.atleast_2d(present.any(axis=0))
         if present.sum() < 2:
@@ -67,7 +68,7 @@ def units(survey: Survey, *, by_scenario: bool) -> Ints:
     unit = np.arange(len(survey.questions))
     firsts: dict[tuple[str, str], int] = {}
     for column, question in enumerate(survey.questions):
-        for tie in [("bundle", question.bundle), ("scenario", question.scenario * by_scenario)]:
+        for tie in [("bundle", question.bundle), ("scenario", question.scenario * (by_scenario > question.screener))]:
             if tie[1]:
                 unit[unit == unit[column]] = unit[firsts.setdefault(tie, column)]
     return np.unique(unit, return_inverse=True)[1]

@@ -28,6 +28,10 @@ class Survey:
     """Facts about respondents, which never reach a persona or a prompt."""
     excluded: Mapping[str, str] = field(default_factory=dict)
     """Why each unused column of the file was left out."""
+    origin: Mapping[str, Any] = field(default_factory=dict)
+    """How the file was read: its format, its weight column, the rows dropped, and any recodes."""
+    flags: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """Who may not have answered with care, by reason. They stay in the survey."""
 
     @classmethod
     def of_one(cls, answers: Sequence[Answer]) -> "Survey":
@@ -67,7 +71,7 @@ class Survey:
     def fingerprint(self) -> str:
         arrays = [self.answers.astype("i1"), np.asarray([] if self.weights is None else self.weights, "<f8")]
         hashes = [hashlib.sha256(array.tobytes()).hexdigest() for array in arrays]
-        return digest(self.respondents, [asdict(question) for question in self.questions], hashes)
+        return digest(self.respondents, [_identity(question) for question in self.questions], hashes)
 
     def history(self, respondent: str) -> list[Answer]:
         if respondent not in self.rows:
@@ -75,8 +79,8 @@ class Survey:
         own = self.answers[self.rows[respondent]]
         return [Answer(self.questions[column], int(own[column])) for column in np.flatnonzero(own >= 0)]
 
-    def examples(self, respondent: str) -> list[Any]:
-        """One respondent's answers as `dspy.Example`s, for a teleprompter or `dspy.Evaluate`."""
+    def examples(self, respondent: str, *, sensitive: bool = False) -> list[Any]:
+        """One respondent's answers as `dspy.Example`s. They may go to any model, so sensitive ones only on request."""
         import dspy
 
         return [
@@ -88,6 +92,7 @@ class Survey:
                 respondent=respondent,
             ).with_inputs("question", "options", "context")
             for answer in self.history(respondent)
+            if sensitive or not answer.question.sensitive
         ]
 
     def only(self, keep: Flags) -> "Survey":
@@ -96,8 +101,17 @@ class Survey:
 
     def answered(self) -> "Survey":
         """The same survey without the questions that nobody answered."""
-        columns = np.flatnonzero(~self.unanswered)
+        return self.asking(~self.unanswered)
+
+    def asking(self, keep: Flags | list[bool]) -> "Survey":
+        """The same survey with only some of its questions."""
+        columns = np.flatnonzero(keep)
         return replace(self, questions=tuple(self.questions[c] for c in columns), answers=self.answers[:, columns])
+
+    def without_sensitive(self) -> "Survey":
+        reason = "on the person's own {}: it goes to a remote model only with --sensitive"
+        withheld = {q.id: reason.format(q.sensitive) for q in self.questions if q.sensitive}
+        return replace(self.asking([not q.sensitive for q in self.questions]), excluded={**self.excluded, **withheld})
 
     def sample(self, size: int, rng: np.random.Generator) -> "Survey":
         """At most `size` of the respondents who answered anything."""
@@ -106,9 +120,14 @@ class Survey:
         return Survey(tuple(self.respondents[row] for row in rows), self.questions, self.answers[rows], weights)
 
 
-def blank_answers(respondents: int, questions: int) -> Ints:
+def _identity(question: Question) -> dict[str, Any]:
+    """What decides a persona, in the form that stored fingerprints have."""
+    left_out = ("domain", "sensitive", *["screener"] * (not question.screener))
+    return {name: value for name, value in asdict(question).items() if name not in left_out}
+
+
+def check_slots(respondents: int, questions: int) -> None:
     if respondents * questions > MAX_ANSWER_SLOTS:
         raise NarrivaError(
             f"{respondents:,} respondents by {questions:,} questions is past the limit of {MAX_ANSWER_SLOTS:,}."
         )
-    return np.full((respondents, questions), MISSING, dtype=np.int8)

@@ -1,55 +1,88 @@
-"""Turns a delimited file or a DataFrame into a table of tidy text, and writes one back."""
+"""Turns a file or a DataFrame into columns of tidy text, and writes a table back."""
 
-import csv
-import io
 import re
-from collections import Counter
-from itertools import islice
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from narriva.errors import NarrivaError
-from narriva.text import read_text, tidy
+from narriva.arrays import Flags, Ints
+from narriva.errors import NarrivaError, about
+from narriva.surveys.cells import Cells
+from narriva.surveys.files import MAX_CELL, check_size, numbered, read_file
+from narriva.text import fold, tidy
 
 Source = str | Path | pd.DataFrame
-MAX_COLUMNS = 5_000
-MAX_CELL = 20_000
-_SAMPLE_ROWS = 50
 _FORMULA = re.compile(r"[=@]|[-+](?![-+\d.,| ]*$)")
+_LOOKED_AT = 1000
+_UNNAMED = re.compile(r"Unnamed: \d+")
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """The first header row gives `names`, which may be blank or repeated. Any further ones are still in `columns`."""
+
+    names: list[str]
+    columns: list[Cells]
+    rows: Ints
+    """Each row's number in the file."""
+    raw: pd.DataFrame
+    empty_rows: int = 0
+
+    def row(self, place: int) -> list[str]:
+        return [column.at(place) for column in self.columns]
+
+    def without_footer(self) -> "Table":
+        """A note below the table is no respondent. Totals are refused, since they may not be the only sums there."""
+        last, *rest = self.row(len(self.rows) - 1)
+        if self.columns[0].counts.get(last) != 1 or len(self.rows) < 2:
+            return self
+        if fold(last).rstrip(":") in ("total", "totals", "sum", "mean", "average"):
+            raise NarrivaError(f'row {self.rows[-1]} is "{last}", not a respondent. Delete it.')
+        if len(rest) < 2 or any(rest) or (len(last.split()) < 3 and any(map(str.isalnum, last))):
+            return self
+        return replace(self, columns=[cells[:-1] for cells in self.columns], rows=self.rows[:-1]).without_footer()
+
+    def frame(self) -> pd.DataFrame:
+        """Categorical columns with "" for a blank, indexed by row number."""
+        names = [name or f"column {place}" for place, name in enumerate(self.names, 1)]
+        for name in (name for place, name in enumerate(names) if name in names[:place]):
+            raise NarrivaError(f'it has two columns named "{name}". Rename one.')
+        return pd.DataFrame({name: cells.series(self.rows) for name, cells in zip(names, self.columns, strict=True)})
 
 
 def source_name(source: Source) -> str:
     return "The table" if isinstance(source, pd.DataFrame) else str(source)
 
 
-def read_table(source: Source) -> pd.DataFrame:
-    """Categorical columns of tidy text, with "" for a blank, indexed by row number. Empty rows are dropped."""
-    return read_both(source)[0]
+def read_table(source: Source) -> Table:
+    """Without empty rows, repeats of the header, or columns that have neither name nor cells."""
+    raw = numbered(source) if isinstance(source, pd.DataFrame) else read_file(Path(source))
+    check_size(source_name(source), *raw.shape)
+    names = ["" if _UNNAMED.fullmatch(name) else name for name in (tidy(str(header)) for header in raw.columns)]
+    columns = [_cells(raw.iloc[:, place]) for place in range(len(names))]
+    for name, cells in zip(names, columns, strict=True):
+        if max(map(len, (name, *cells.labels))) > MAX_CELL:
+            raise NarrivaError(
+                f'{source_name(source)}: a cell of "{name[:80]}" is past the limit of {MAX_CELL:,} letters.'
+            )
+    places = [place for place, cells in enumerate(columns) if names[place] or cells.labels]
+    names, columns = [names[place] for place in places], [columns[place] for place in places]
+    filled = np.any([np.zeros(len(raw), dtype=bool), *(cells.given for cells in columns)], axis=0)
+    if not (keep := filled & ~_repeats(names, columns, len(raw))).any():
+        raise NarrivaError(f"{source_name(source)} has no rows of data.")
+    columns = columns if keep.all() else [cells[keep] for cells in columns]
+    raw = raw if len(places) == raw.shape[1] else raw.iloc[:, places]
+    return Table(names, columns, raw.index.to_numpy()[keep], raw, int((~filled).sum()))
 
 
 def read_both(source: Source) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The tidy table, and the same cells as they were given."""
-    raw = source.set_axis(range(1, len(source) + 1)) if isinstance(source, pd.DataFrame) else _parse(Path(source))
-    columns: dict[str, pd.Series] = {}
-    places = []
-    for place, header in enumerate(raw.columns):
-        name, column = tidy(str(header)), _tidy_column(raw.iloc[:, place])
-        if not name and (column == "").all():
-            continue
-        name = name or f"column {place + 1}"
-        if name in columns:
-            raise NarrivaError(f'{source_name(source)} has two columns named "{name}". Rename one.')
-        if max(map(len, column.cat.categories), default=0) > MAX_CELL:
-            raise NarrivaError(f'{source_name(source)}: a cell of "{name}" is past the limit of {MAX_CELL:,} letters.')
-        columns[name] = column
-        places.append(place)
-    table = pd.DataFrame(columns)
-    table = table[(table != "").any(axis=1) & (table != list(columns)).any(axis=1)] if columns else table
-    if table.empty:
-        raise NarrivaError(f"{source_name(source)} has no rows of data.")
-    return table, raw.iloc[:, places].loc[table.index].set_axis(table.columns, axis=1)
+    """A table with one header row as tidy text, and the same cells as they were given."""
+    table = read_table(source)
+    with about(source_name(source)):
+        frame = table.frame()
+    return frame, table.raw.loc[frame.index].set_axis(frame.columns, axis=1)
 
 
 def write_table(table: pd.DataFrame, path: Path) -> None:
@@ -61,52 +94,17 @@ def write_table(table: pd.DataFrame, path: Path) -> None:
     table.astype(object).map(inert).rename(columns=inert).to_csv(path, index=False)
 
 
-def _parse(path: Path) -> pd.DataFrame:
-    text = read_text(path)
-    text = re.sub(r"\Asep=.\s*\n", "\n", text)
-    try:
-        samples = {separator: _sample(text, separator) for separator in ",;\t"}
-        separator = max(samples, key=lambda separator: _regularity(samples[separator]))
-        rows = samples[separator]
-        if not any(map(any, rows)):
-            raise NarrivaError(f"{path} is empty.")
-        start = _header_row(rows)
-        if len(rows[start]) > MAX_COLUMNS:
-            raise NarrivaError(f"{path} has {len(rows[start]):,} columns; the limit is {MAX_COLUMNS:,}.")
-        names = range(max(map(len, rows)))
-        table = pd.read_csv(
-            io.StringIO(text), sep=separator, names=names, dtype="category", na_filter=False, skip_blank_lines=False,
-            skipinitialspace=True,
-        )  # fmt: skip
-    except (csv.Error, pd.errors.ParserError) as error:
-        raise NarrivaError(f"{path} is not a well-formed table: {tidy(str(error))}.") from error
-    table.index += 1
-    table = table.iloc[start + 1 :].set_axis(rows[start] + [""] * (len(names) - len(rows[start])), axis=1)
-    spilled = table.iloc[:, len(rows[start]) :].astype(str).ne("").any(axis=1)
-    if spilled.any():
-        raise NarrivaError(f"{path}: row {spilled.idxmax()} has more cells than the header. Check its quotes.")
-    return table
+def _cells(column: pd.Series) -> Cells:
+    if column.dtype == object and any(isinstance(cell, list | np.ndarray) for cell in column.head(_LOOKED_AT)):
+        # Parquet and DataFrames hold a select-all as a list.
+        column = column.map(lambda cell: ";".join(map(str, cell)) if isinstance(cell, list | np.ndarray) else cell)
+    return Cells.of(column)
 
 
-def _sample(text: str, separator: str) -> list[list[str]]:
-    lines = io.StringIO(text[:5_000_000], newline="")
-    return list(islice(csv.reader(lines, delimiter=separator, skipinitialspace=True), _SAMPLE_ROWS))
-
-
-def _regularity(rows: list[list[str]]) -> tuple[int, int]:
-    """How many rows share the commonest width, and that width. The true separator gives the most."""
-    widths = Counter(len(row) for row in rows if len(row) > 1)
-    return max(((count, width) for width, count in widths.items()), default=(0, 0))
-
-
-def _header_row(rows: list[list[str]]) -> int:
-    """A title or a note above the header fills far fewer cells than the rows of the table do."""
-    filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
-    return next(place for place, count in enumerate(filled) if count > max(filled) / 2 or count == max(filled))
-
-
-def _tidy_column(column: pd.Series) -> pd.Series:
-    codes, values = pd.factorize(column)
-    whole = (int(value) if isinstance(value, float) and value.is_integer() else value for value in values)
-    merged, labels = pd.factorize(np.array([*(tidy(str(value)) for value in whole), ""], dtype=object))
-    return pd.Series(pd.Categorical.from_codes(merged[codes], pd.Index(labels)), index=column.index)
+def _repeats(names: list[str], columns: list[Cells], size: int) -> Flags:
+    """The header again, where files were joined."""
+    same = np.ones(size, dtype=bool)
+    for name, cells in zip(names, columns, strict=True):
+        if not (same := same & cells.among([name])).any():
+            break
+    return same

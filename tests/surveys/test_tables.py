@@ -88,10 +88,10 @@ def test_a_wide_table_keeps_identifiers_free_text_and_demographics_out_of_its_qu
     )
     survey = read_survey(table)
     assert [(q.text, q.options, q.ordered) for q in survey.questions] == [
-        ("Share photos?", ("No", "yes"), False),
+        ("Share photos?", ("yes", "No"), True),
         ("Rate it", ("2", "10"), True),
     ]
-    assert survey.answers.tolist() == [[1, 1], [0, 0], [1, 0], [-1, 1]]
+    assert survey.answers.tolist() == [[0, 1], [1, 0], [0, 0], [-1, 1]]
     assert (set(survey.excluded), set(survey.attributes)) == ({"Contact", "Why?"}, {"Gender"})
     assert survey.weights.tolist() == [1, 2, 1, 1]
 

@@ -1,0 +1,75 @@
+"""One column's values, as codes into a short list of labels. Work on labels is done once, however many rows."""
+
+from collections.abc import Callable, Container, Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from narriva.arrays import Flags, Ints
+from narriva.text import tidy
+
+BLANK = -1
+
+
+@dataclass(frozen=True, eq=False)
+class Cells:
+    codes: Ints
+    labels: tuple[str, ...]
+
+    @classmethod
+    def of(cls, column: pd.Series) -> "Cells":
+        """Tidy text, with the labels in the order in which they first appear."""
+        codes, values = pd.factorize(column)
+        whole = (int(value) if isinstance(value, float) and value.is_integer() else value for value in values.tolist())
+        return cls.coded(codes, (tidy(str(value)) for value in whole))
+
+    @classmethod
+    def coded(cls, codes: Ints, labels: Iterable[str]) -> "Cells":
+        """Equal labels become one, and "" becomes a blank."""
+        places: dict[str, int] = {}
+        lookup = [places.setdefault(label, len(places)) if label else BLANK for label in labels]
+        return cls(np.array([*lookup, BLANK], dtype=np.min_scalar_type(-len(places) - 1))[codes], tuple(places))
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    def __getitem__(self, rows: Flags | Ints | slice) -> "Cells":
+        return Cells(self.codes[rows], self.labels)
+
+    @cached_property
+    def given(self) -> Flags:
+        return np.asarray(self.codes >= 0)
+
+    @cached_property
+    def counts(self) -> dict[str, int]:
+        """The labels that occur, and how often."""
+        found = np.bincount(self.codes + np.intp(1), minlength=len(self.labels) + 1)[1:].tolist()
+        return {label: count for label, count in zip(self.labels, found, strict=True) if count}
+
+    def at(self, row: int) -> str:
+        return self.labels[self.codes[row]] if row < len(self) and self.codes[row] >= 0 else ""
+
+    def relabel(self, rename: Callable[[str], str]) -> "Cells":
+        renamed = tuple(rename(label) if label in self.counts else "" for label in self.labels)
+        return self if renamed == self.labels else Cells.coded(self.codes, renamed)
+
+    def where(self, keep: Flags) -> "Cells":
+        """With every other row blank."""
+        return Cells(np.where(keep, self.codes, BLANK), self.labels)
+
+    def among(self, labels: Container[str]) -> Flags:
+        return np.array([label in labels for label in (*self.labels, "")])[self.codes]
+
+    def places(self, options: Iterable[str]) -> Ints:
+        """Each row's place among the options, or BLANK."""
+        known = {option: place for place, option in enumerate(options)}
+        return np.array([known.get(label, BLANK) for label in (*self.labels, "")], dtype=np.int8)[self.codes]
+
+    def strings(self) -> tuple[str, ...]:
+        return tuple(np.array([*self.labels, ""], dtype=object)[self.codes])
+
+    def series(self, index: Ints) -> pd.Series:
+        codes = np.where(self.given, self.codes.astype(np.int32), len(self.labels))
+        return pd.Series(pd.Categorical.from_codes(codes, pd.Index([*self.labels, ""], dtype=object)), index=index)

@@ -1,0 +1,1 @@
+"""The step that every format shares: works out what each column is."""

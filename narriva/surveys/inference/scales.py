@@ -1,0 +1,145 @@
+"""Puts English labels in scale order, where their words tell it."""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache, partial
+from itertools import combinations
+
+from narriva.surveys.inference import quantities
+from narriva.surveys.labels import is_off_scale, number
+from narriva.text import fold
+
+Places = list[float | None]
+_LADDERS = (
+    ("^yes$|^true$", "^maybe$|^it depends$|^sometimes$", "^no$|^false$"),
+    (
+        "never", "almost never|hardly ever|very rarely", "rarely|seldom|not (very )?often",
+        "occasionally|once in a while", "sometimes|some of the time", "half (of )?the time",
+        "often|frequently|regularly", "very (often|frequently)", "usually|most of the time", "(almost|nearly) always",
+        "always|all (of )?the time|every time|constantly",
+    ),
+    (
+        "none|nothing|not at all|no", "very little|hardly any|not (too |very )?much", "(only )?a little|a few|little",
+        "some|somewhat", "moderate(ly)?", "a fair amount|quite a (bit|lot)", "a lot|much|many|most",
+        "a great deal|very much", "all|all or almost all|completely",
+    ),
+    (
+        "(less than|some|no|did not \\w+) (an? )?high ?school( diploma| degree)?|primary|no formal",
+        "high ?school|secondary|ged", "vocational|trade", "some (college|university)", "associate'?s?",
+        "bachelor.?s?|college (graduate|degree)|undergraduate", "master.?s?|(post-?)?graduate( degree|/professional)",
+        "doctora(te|l)|ph\\.?d",
+    ),
+)  # fmt: skip
+_DEGREES = {
+    "slightly|a (little|bit)|mildly|lean(ing)?|among": 0.5,
+    "somewhat|partly|partially|tend to|rather|probably": 1,
+    "moderately": 1.3,
+    "fairly|quite|mostly|pretty": 1.6,
+    "very( much)?|strongly|highly|much|definitely|far": 3,
+    "extremely|completely|totally|absolutely|entirely|fully|perfectly": 4,
+}
+_PLAIN_DEGREE = 2
+_OPPOSITES = (
+    ("oppose|against", "support|favou?r"), ("poor|bad", "good|well"), ("worse", "better"), ("low(er)?", "high(er)?"),
+    ("liberal|left", "conservative|right"), ("negative(ly)?", "positive(ly)?"), ("difficult|hard", "easy"),
+    ("false", "true"), ("less", "more"), ("first", "last"), ("weak", "strong"), ("decreased?", "increased?"),
+    ("harmful", "beneficial|helpful"), ("useless", "useful"), ("small", "large"), ("no", "yes"),
+)  # fmt: skip
+_SUPERLATIVES = {"excellent": "extremely good", "terrible": "extremely bad", "awful": "extremely bad"}
+_MIDDLE = re.compile(
+    r"\b(neither|neutral|middle|undecided|the same|might or might not)\b|^(fair|average|moderate|ok|okay|medium)$"
+)
+_NEGATION = re.compile(r"\b(?:not|don't)( at all| too| very| so| that| really)?\b( at all)?")
+_PREFIX = re.compile(r"(un|dis|in|im|ir|il|non|mis)-?(?=\w{4})")
+
+
+def in_order(labels: Iterable[str]) -> tuple[tuple[str, ...], bool]:
+    """Off-scale options last, and the rest in scale order or, if that is unknown, as they came."""
+    return _in_order(tuple(labels))
+
+
+def looks_ordered(options: Sequence[str]) -> bool:
+    """Whether options that a file lists in some order are a scale, and not just a list."""
+    on_scale = [label for label in options if not is_off_scale(label)]
+    parts = (on_scale, on_scale[1:-1], *(combinations(on_scale, len(on_scale) - 1) if 3 < len(on_scale) < 10 else ()))
+    return any(len(part) >= min(3, len(on_scale)) and in_order(part)[1] for part in parts)
+
+
+@lru_cache(maxsize=1000)
+def _in_order(labels: tuple[str, ...]) -> tuple[tuple[str, ...], bool]:
+    on_scale = [label for label in labels if not is_off_scale(label)]
+    off_scale = sorted(filter(is_off_scale, labels), key=fold)
+    folded = [fold(label) for label in on_scale]
+    for system in _SYSTEMS if len(on_scale) > 1 else ():
+        places = system(folded)
+        if None not in places and len(set(places)) == len(places):
+            return (*(label for _, label in sorted(zip(places, on_scale, strict=True))), *off_scale), True
+    return (*on_scale, *off_scale), False
+
+
+def _each(place: Callable[[str], float | None], labels: list[str]) -> Places:
+    return [place(label) for label in labels]
+
+
+def _amounts(labels: list[str]) -> Places:
+    """Only where the labels differ by little more than their amounts: "Plan 9 from Outer Space" is no quantity."""
+    wordy = any(len(re.findall(r"[a-z]+", label)) > 8 for label in labels)
+    named = len({found[0] for label in labels if (found := re.match(r"[a-z]{3,}", label))}) > 4
+    return [None] if wordy or named else _each(quantities.amount, labels)
+
+
+def _rung(ladder: Sequence[str], label: str) -> float | None:
+    """The first rung that the label names, and of those the longest."""
+    found = [
+        (match.start(), -len(match[0]), place)
+        for place, rung in enumerate(ladder)
+        for phrase in re.split(r"\|(?![^(]*\))", rung)
+        if (match := re.search(rf"\b(?:{phrase})\b", label))
+    ]
+    return min(found)[2] if found else None
+
+
+def _graded(labels: list[str]) -> Places:
+    """Degrees of one quality and of its opposite, such as "somewhat agree" and "strongly disagree"."""
+    parts = [None if _MIDDLE.search(label) else _degree(_SUPERLATIVES.get(label, label)) for label in labels]
+    vocabulary = {word for part in parts if part for word in part[1]}
+    places: Places = []
+    qualities = set()
+    for part in parts:
+        degree, words = part or (0.0, [])
+        signed = [_polarity(word, vocabulary) for word in words]
+        places.append(degree * (-1) ** sum(negative for _, negative in signed))
+        qualities |= {frozenset(word for word, _ in signed)} if words else set()
+    return places if len(qualities) <= 1 else [None]
+
+
+def _degree(label: str) -> tuple[float, list[str]]:
+    """How strong a label is, below zero if it says "not"; and its other words."""
+    label = re.sub(r"\(.*\)", "", label)
+    degree = float(_PLAIN_DEGREE)
+    if negation := _NEGATION.search(label):
+        degree = -5 if "at all" in label else -0.4 if negation[1] else -degree
+        label = label.replace(negation[0], " ").replace("at all", " ")
+    for pattern, strength in _DEGREES.items():
+        label, found = re.subn(rf"\b({pattern})\b", " ", label)
+        degree = strength * (1 if degree > 0 else -1) if found else degree
+    return degree, [word for word in re.findall(r"[\w'-]+", label) if word not in ("i", "do", "the", "a", "yes")]
+
+
+def _polarity(word: str, vocabulary: set[str]) -> tuple[str, bool]:
+    for low, high in _OPPOSITES:
+        if re.fullmatch(f"{low}|{high}", word):
+            return high, bool(re.fullmatch(low, word))
+    bare = _PREFIX.sub("", word, count=1)
+    return (bare, True) if bare != word and bare in vocabulary and _PREFIX.match(word) else (word, False)
+
+
+_SYSTEMS: tuple[Callable[[list[str]], Places], ...] = (
+    partial(_each, number),
+    partial(_each, quantities.rate),
+    partial(_each, quantities.point),
+    _amounts,
+    partial(_each, partial(_rung, _LADDERS[0])),
+    _graded,
+    *(partial(_each, partial(_rung, ladder)) for ladder in _LADDERS[1:]),
+)

@@ -1,0 +1,64 @@
+"""The order in which a file's columns are worked out."""
+
+from collections import defaultdict
+
+from narriva.surveys.column import ATTRIBUTE, FREE_TEXT, LONG, QUESTION, Column, Export
+from narriva.surveys.inference import domains, grids, piping, rows
+from narriva.surveys.inference.gates import find_gates
+from narriva.surveys.inference.options import RARE, find_options, is_age
+from narriva.surveys.inference.roles import assign_roles, common_labels
+from narriva.surveys.labels import number
+from narriva.text import fold
+
+
+def infer(export: Export) -> None:
+    """Decides whatever the format's reader left open."""
+    worded = export.used_as("")
+    assign_roles(export)
+    rows.drop_unusable_rows(export)
+    rows.name_respondents(export)
+    grids.find_stems(worded)
+    grids.find_tick_columns(export)
+    common = common_labels(export)
+    _find_all_options(export, common)
+    for column in export.used_as(QUESTION):
+        _label(column, common)
+    if export.format != LONG:
+        piping.resolve_all(export)
+        piping.add_conditions(export)
+        _tell_apart(export.used_as(QUESTION))
+    find_gates(export.used_as(QUESTION))
+
+
+def _find_all_options(export: Export, common: set[str]) -> None:
+    for column in export.columns:
+        if column.reason == FREE_TEXT and is_age(column) and any(map(number, column.cells.counts)):
+            column.use = column.reason = ""
+    closed = [column for column in export.columns if column.use in ("", QUESTION, ATTRIBUTE)]
+    inferred = [column for column in closed if not column.options]
+    for column in closed:
+        find_options(column, common, write_ins=export.write_ins)
+    grids.complete_grids(export, inferred)
+    for column in export.used_as(QUESTION):
+        if not column.cells.counts:
+            column.leave_out("empty")
+        elif len(set(column.options) - {RARE}) < 2 and len(column.cells) > 1:
+            column.leave_out(FREE_TEXT if RARE in column.options else "the same answer from everybody")
+
+
+def _label(column: Column, common: set[str]) -> None:
+    on_a_common_scale = all(fold(option) in common for option in column.options)
+    domain = domains.domain(column.name, column.text, column.options, on_a_common_scale=on_a_common_scale)
+    column.domain = column.domain or domain
+    column.sensitive = column.sensitive or domains.sensitive(column.text, column.options)
+    column.passes = domains.right_answer(column.text, dict(zip(column.options, column.counts(), strict=True)))
+
+
+def _tell_apart(questions: list[Column]) -> None:
+    """Columns that read the same followed different scenarios, which the file does not hold."""
+    alike: dict[object, list[Column]] = defaultdict(list)
+    for column in questions:
+        alike[fold(column.text), tuple(column.context.items())].append(column)
+    for group in (group for group in alike.values() if len(group) > 1):
+        for place, column in enumerate(group, 1):
+            column.text += f" ({place} of {len(group)})"
