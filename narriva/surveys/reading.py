@@ -1,5 +1,6 @@
 """Opens a survey, whatever its format."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from narriva.errors import NarrivaError, about
@@ -34,7 +35,9 @@ def read_survey(
                 f"it has no closed question{facts} with two different answers. `narriva inspect` shows how each column "
                 "was read."
             )
-    return survey
+    files = {"file": source, "codebook": codebook, "qsf": qsf}
+    named = {key: Path(own).name for key, own in files.items() if isinstance(own, str | Path)}
+    return replace(survey, origin={**survey.origin, **named, "demographics": demographics})
 
 
 def understand(source: Source, *, codebook: File = None, qsf: File = None) -> Export:

@@ -1,6 +1,7 @@
 """Reads LimeSurvey and Google Forms, which put the wording in one header row, with a grid's item in brackets."""
 
 import re
+from itertools import dropwhile
 
 from narriva.surveys.column import FREE_TEXT, Column, Export
 from narriva.surveys.formats.markup import unmarked
@@ -32,6 +33,8 @@ def read(table: Table) -> Export:
     for column in columns:
         column.text = _CODE.sub("", column.text, count=1) if coded else column.text
         _interpret(column)
+    for column in dropwhile(lambda column: plain(column.text) not in ("interviewtime", "total time"), columns):
+        column.leave_out("a time or a timer")
     return Export("LimeSurvey", columns, table.rows)
 
 

@@ -22,7 +22,7 @@ _PERSONAL = re.compile(
     r"|family) ?)?name|e ?mail( ?address)?|ip( ?addr(ess)?)?|(phone|telephone|mobile|cell)( ?(phone|number))*|(zip"
     r"|post(al)?) ?(code)?|(location ?)?(lat(itude)?|long?(itude)?|lng|accuracy)|((home|street|postal) )?address( \d)?"
     r"|(date of birth|birth ?date|dob)|(prolific|worker|m ?turk|student) ?(p?id|number)|external (data )?reference"
-    r"|token|ssn|city|town)"
+    r"|token|ssn|city|town|contact (info\w*|details))"
 )
 _BOOKKEEPING = {
     "a time or a timer": (

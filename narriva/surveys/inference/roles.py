@@ -66,6 +66,9 @@ def _unwanted(column: Column, common: set[str]) -> str | None:
         return reason
     # "Phone number" may head the answers to "Would you share this?"
     on_a_scale = len(counts) <= len(column.cells) / 2 and all(fold(label) in common for label in counts)
+    on_a_scale |= " - " in column.text and len(counts) <= min(_SHORT_SCALE, len(column.cells) / 5)
+    # A form for contact details is exported as a grid.
+    headings += column.text.split(" - ") if " - " in column.text else []
     if any(map(names.is_personal, headings)) and not (on_a_scale or column.options):
         return names.IDENTIFYING
     return None
