@@ -1,1 +1,1 @@
-"""The paper's studies, one module each."""
+"""The paper's studies. Each takes a `Lab` and returns a `Finding`."""

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from narriva.api.demonstrating import demo
     from narriva.api.editing import export, load, scopes, show
     from narriva.api.evaluating import Evaluation, estimate_evaluation, evaluate
+    from narriva.api.experimenting import Study, estimate_experiment, experiment
     from narriva.api.inspecting import inspect
     from narriva.api.predicting import estimate_prediction, predict
     from narriva.api.recording import summary
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
     from narriva.errors import CapReached, NarrivaError, Pending, RunStopped
     from narriva.models.rehearsal import Estimate
     from narriva.panels.panel import Panel, open_panel
+    from narriva.reporting.page import report
     from narriva.surveys.reading import read_survey
     from narriva.surveys.survey import Survey
 
@@ -34,21 +36,25 @@ __all__ = [
     "Panel",
     "Pending",
     "RunStopped",
+    "Study",
     "Survey",
     "capped",
     "compile",
     "demo",
     "estimate",
     "estimate_evaluation",
+    "estimate_experiment",
     "estimate_prediction",
     "estimate_sweep",
     "evaluate",
+    "experiment",
     "export",
     "inspect",
     "load",
     "open_panel",
     "predict",
     "read_survey",
+    "report",
     "scopes",
     "show",
     "summary",
@@ -61,6 +67,7 @@ _EXPORTS = {
     "api.demonstrating": "demo",
     "api.editing": "export load scopes show",
     "api.evaluating": "Evaluation estimate_evaluation evaluate",
+    "api.experimenting": "Study estimate_experiment experiment",
     "api.inspecting": "inspect",
     "api.predicting": "estimate_prediction predict",
     "api.recording": "summary",
@@ -69,6 +76,7 @@ _EXPORTS = {
     "errors": "CapReached NarrivaError Pending RunStopped",
     "models.rehearsal": "Estimate",
     "panels.panel": "Panel open_panel",
+    "reporting.page": "report",
     "surveys.reading": "read_survey",
     "surveys.survey": "Survey",
 }

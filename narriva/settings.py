@@ -1,7 +1,9 @@
 """What a user can set. `Settings` decide the personas; `Access` decides where calls go, and is never stored."""
 
 import math
-from collections.abc import Callable, Mapping
+import re
+import shlex
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
@@ -9,6 +11,7 @@ from typing import Any
 from narriva.errors import NarrivaError, hint
 
 HOLDOUTS = ("answers", "questions", "scenarios", "none")
+STUDIES = ("in-study", "tokens", "domains", "theories", "cross-study", "iterations", "themes")
 ROLES = ("generate", "predict", "feedback")
 
 
@@ -92,6 +95,24 @@ def within(name: str, value: float | None, lowest: float, highest: float = math.
     ):
         bounds = f"{lowest} or more" if highest == math.inf else f"from {lowest} to {highest}"
         raise NarrivaError(f"{name} must be a {'whole ' * whole}number, {bounds}, not {value!r}.")
+
+
+def command_flags(options: Mapping[str, Any], always: Collection[str] = ()) -> str:
+    """The flags that set these options, less those at their defaults. A cap is for one run, so it is never repeated."""
+    defaults = {field.name: field.default for kind in (Reading, Settings, Access) for field in fields(kind)}
+    flags = []
+    for name, value in options.items():
+        repeated = name in defaults and value != defaults[name] and name not in ("max_cost", "max_tokens", "confirm")
+        if value is not None and (repeated or name in always):
+            flag = f"--{'no-' * (value is False)}{name.replace('_', '-')}"
+            text = ",".join(map(str, value)) if isinstance(value, tuple) else str(getattr(value, "model", value))
+            flags += [flag] if isinstance(value, bool) else [flag, without_secrets(text)]
+    return shlex.join(flags)
+
+
+def without_secrets(address: str) -> str:
+    """Without a password or a query, which may hold a key."""
+    return re.sub(r"(?<=://)[^/@]*@|\?.*", "", address) if "://" in address else address
 
 
 def from_options(options: Mapping[str, Any], *kinds: type) -> list[Any]:

@@ -2,13 +2,14 @@
 
 import logging
 import os
-import re
 import time
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
+
+from narriva.settings import without_secrets
 
 EXPERIMENT = "narriva"
 _FOLDER = Path("mlruns")
@@ -19,8 +20,7 @@ def tracking_uri() -> str:
 
 
 def shown_uri() -> str:
-    """Without any password."""
-    return re.sub(r"(?<=://)[^/@]*@", "", tracking_uri())
+    return without_secrets(tracking_uri())
 
 
 class Tracker:
@@ -40,12 +40,19 @@ class Tracker:
         *,
         parent: str | None = None,
         texts: Mapping[str, str] | None = None,
+        files: Sequence[Path] = (),
         finished: bool = True,
     ) -> str | None:
         """Add to the run that has this key, or start it. Nested metrics are flattened, and a list is a series."""
         with self._forgiving():
             if self._client:
-                return self._log(key, name, params, metrics, parent, texts or {}, finished)
+                run = self._log(key, name, params, metrics, parent)
+                for file, text in (texts or {}).items():
+                    self._client.log_text(run, text, file)
+                for path in files:
+                    self._client.log_artifact(run, str(path))
+                self._client.set_terminated(run, "FINISHED" if finished else "KILLED")
+                return run
         return None
 
     def _connect(self) -> None:
@@ -82,8 +89,6 @@ class Tracker:
         params: Mapping[str, object],
         metrics: Mapping[str, Any],
         parent: str | None,
-        texts: Mapping[str, str],
-        finished: bool,
     ) -> str:
         from mlflow.entities import Metric, Param
 
@@ -96,9 +101,6 @@ class Tracker:
             metrics=[Metric(name, value, now, step) for name, value, step in _flat(metrics)],
             params=[Param(name, str(value)) for name, value in params.items()],
         )
-        for file, text in texts.items():
-            client.log_text(run, text, file)
-        client.set_terminated(run, "FINISHED" if finished else "KILLED")
         return run
 
     @contextmanager

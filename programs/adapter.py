@@ -3,6 +3,7 @@
 DSPy's own adapters describe each field on every call, and buy a second call when a reply does not parse.
 """
 
+import json
 import re
 from collections.abc import Callable
 from functools import lru_cache
@@ -16,6 +17,7 @@ from narriva.models.calls import Call, Reply
 from narriva.models.gateway import current
 from narriva.programs.questionnaire import Guess, answered, guessed, numbered
 from narriva.surveys.question import Answer, Question
+from narriva.text import count_tokens
 
 Result = TypeVar("Result")
 # A stage's candidates share their questions, which are then laid out once.
@@ -75,6 +77,34 @@ def insist(task: str, attempt: Callable[[int], Result]) -> Result:
         except Unusable as fault:
             reason = str(fault)
     raise gateway.setback(task, reason)
+
+
+def ask_json(
+    module: Any,
+    stage: str,
+    task: str,
+    full: dict[str, Any],
+    schema: dict[str, Any],
+    parse: Callable[[object], Result | None],
+    inputs: dict[str, Any],
+) -> list[Result]:
+    """A value for each key of `full`, a reply of full length, from a module that has an `lm` and a `predictor`."""
+    text, schemas = json.dumps(full), object_schema(dict.fromkeys(full, schema))
+
+    def attempt(number: int) -> list[Result]:
+        config = {"stage": stage, "temperature": 0, "max_tokens": (2 * count_tokens(text) + 60) << min(number, 2)}
+        config |= {"rollout": number, "full_reply": text, "schema": schemas}
+        reply = ask(module.predictor, model_for(module.lm, module.predictor), config, **inputs)
+        values = [value for key in full if (value := parse(reply.get(key))) is not None]
+        if len(values) < len(full):
+            raise Unusable(f"{len(full) - len(values)} of {len(full)} parts of the reply were missing or invalid")
+        return values
+
+    return insist(task, attempt)
+
+
+def object_schema(properties: dict[str, Any]) -> dict[str, Any]:
+    return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
 
 
 def model_for(own: Any, predictor: Any) -> Any:

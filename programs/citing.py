@@ -10,9 +10,9 @@ import dspy
 
 from narriva.personas.statements import sentences
 from narriva.programs import signatures
-from narriva.programs.adapter import Unusable, ask, insist, model_for
+from narriva.programs.adapter import Unusable, ask, insist, model_for, object_schema
 from narriva.programs.brief import Brief
-from narriva.programs.predicting import QUESTIONS_PER_CALL, in_chunks, object_schema
+from narriva.programs.predicting import QUESTIONS_PER_CALL, in_chunks
 from narriva.programs.questionnaire import letter
 from narriva.seeds import digest
 from narriva.surveys.question import Question

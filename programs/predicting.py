@@ -12,7 +12,7 @@ import numpy as np
 from narriva.arrays import Floats
 from narriva.models.gateway import together
 from narriva.programs import signatures
-from narriva.programs.adapter import Overflow, Unusable, ask, insist, model_for
+from narriva.programs.adapter import Overflow, Unusable, ask, insist, model_for, object_schema
 from narriva.programs.brief import Brief
 from narriva.programs.questionnaire import arrangement, letter
 from narriva.seeds import digest
@@ -104,10 +104,6 @@ def _schema(sizes: dict[str, int], top_only: bool) -> dict[str, Any]:
         return {"type": "array", "items": percentage, "minItems": size, "maxItems": size}
 
     return object_schema({number: one(size) for number, size in sizes.items()})
-
-
-def object_schema(properties: dict[str, Any]) -> dict[str, Any]:
-    return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
 
 
 def _chosen(value: object, question: Question) -> Floats | None:

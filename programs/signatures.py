@@ -79,3 +79,21 @@ with JSON only, like {"1":"attitude"}."""
 
     wordings: str = dspy.InputField()
     domains: dict[str, str] = dspy.OutputField()
+
+
+class FindThemes(dspy.Signature):
+    """The first personas predicted their people's answers well, and the second badly. Name eight features that tell \
+the two groups apart, some typical of each. Each is one short sentence that a reader of a single persona can judge \
+true or false. Reply with JSON only, like {"1":"Applies firm rules by type of data"}."""
+
+    predictable: str = dspy.InputField()
+    unpredictable: str = dspy.InputField()
+    themes: dict[str, str] = dspy.OutputField()
+
+
+class ApplyThemes(dspy.Signature):
+    """Judge whether each numbered feature is true of the persona. Reply with JSON only, like {"1":true}."""
+
+    themes: str = dspy.InputField()
+    persona: str = dspy.InputField()
+    shown: dict[str, bool] = dspy.OutputField()

@@ -1,7 +1,7 @@
 """The sections that a persona is written under."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from narriva.errors import NarrivaError, hint
@@ -60,7 +60,10 @@ PMT = Template(
         "Protection motivation": "when the balance makes them act, as rules that lead to an option",
     },
 )
-TEMPLATES = {template.name: template for template in (EVIDENCE, BASIC, CALCULUS, BOUNDED, PMT)}
+THEORIES = {template.name: template for template in (BASIC, BOUNDED, CALCULUS, PMT)}
+TEMPLATES = {EVIDENCE.name: EVIDENCE, **THEORIES}
+BEST = replace(BASIC, name="best")
+"""Stands for the theory that suits each respondent best. Only a whole compile can choose that."""
 _LONG_NAMES = {"privacy-calculus": CALCULUS, "bounded-rationality": BOUNDED, "protection-motivation": PMT}
 
 
@@ -86,6 +89,6 @@ def _read(path: Path) -> Template:
     for key in fields.keys() - {"name", "lens", "sections"}:
         raise NarrivaError(f'{path} has the unknown key "{key}". A template has name, lens and sections.')
     name = tidy(str(fields.get("name") or path.stem))
-    if name in TEMPLATES:
+    if name in (*TEMPLATES, BEST.name):
         raise NarrivaError(f'{path}: "{name}" is the name of a built-in template. Give yours another `name:`.')
     return Template(name, tidy(str(fields.get("lens", ""))), {tidy(k): tidy(v) for k, v in sections.items()})

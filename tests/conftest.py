@@ -1,5 +1,6 @@
 import os
 import shutil
+import uuid
 from pathlib import Path
 
 import pytest
@@ -58,3 +59,13 @@ def server():
 def model(server):
     """Options for a paid model at the scripted server."""
     return {"lm": "openai/gpt-4o-mini", "api_base": server.url, "max_cost": 100}
+
+
+@pytest.fixture
+def runs(monkeypatch, tracking_store):
+    """The runs of an experiment that is this test's own."""
+    from mlflow import MlflowClient
+
+    monkeypatch.setenv("MLFLOW_EXPERIMENT_NAME", name := uuid.uuid4().hex)
+    client = MlflowClient(tracking_store)
+    return lambda: client.search_runs([client.get_experiment_by_name(name).experiment_id])

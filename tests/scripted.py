@@ -22,6 +22,8 @@ _KINDS = {
     "whole percentages": "predict",
     "Name the lines": "cite",
     "question its domain": "domains",
+    "Name eight features": "themes",
+    "Judge whether each": "code",
 }
 
 
@@ -85,6 +87,9 @@ def arbitrary(request, salt=""):
     if request.kind in ("choose", "predict"):
         persona = _hash(request.tag("persona"))
         return answer(request, lambda text, options: options.index(max(options, key=lambda o: _hash(persona, text, o))))
+    if request.kind in ("themes", "code"):
+        judged = request.kind == "code"
+        return json.dumps({n: _hash(request.prompt, n) % 3 == 0 if judged else f"Theme {n}" for n in "12345678"})
     if request.kind == "cite":
         return json.dumps({number: [1] for number in request.questions})
     return (

@@ -1,4 +1,3 @@
-import uuid
 from pathlib import Path
 
 import pytest
@@ -7,14 +6,6 @@ from mlflow import MlflowClient
 import narriva
 from tests.scripted import Say, Server
 from tests.tables import small_table
-
-
-@pytest.fixture
-def runs(monkeypatch, tracking_store):
-    """The runs of an experiment that is this test's own."""
-    monkeypatch.setenv("MLFLOW_EXPERIMENT_NAME", name := uuid.uuid4().hex)
-    client = MlflowClient(tracking_store)
-    return lambda: client.search_runs([client.get_experiment_by_name(name).experiment_id])
 
 
 def test_one_run_holds_the_settings_the_scores_by_iteration_and_the_cost(runs, model, tracking_store):

@@ -5,18 +5,17 @@ from functools import partial
 
 import numpy as np
 
-from narriva.api.running import for_each
 from narriva.api.using import Using
 from narriva.arrays import Floats
 from narriva.errors import CallFailed
 from narriva.models.gateway import together
 from narriva.personas.persona import Persona
-from narriva.programs.questionnaire import answered
+from narriva.programs.baselines import from_answers, from_nothing
+from narriva.running import for_each
 from narriva.surveys.question import Question
 from narriva.surveys.survey import Survey
 
 Arm = Callable[[str, list[Question]], list[Floats]]
-NOBODY = "Nothing is known about this person. Answer as a typical respondent would."
 
 
 def arms_of(using: Using, personas: Mapping[str, Persona], *, by_iteration: bool) -> dict[str, Arm]:
@@ -28,14 +27,8 @@ def arms_of(using: Using, personas: Mapping[str, Persona], *, by_iteration: bool
     def persona(respondent: str, questions: list[Question]) -> list[Floats]:
         return [own.probabilities for own in program.forecast(personas[respondent], questions, "persona")]
 
-    def history(respondent: str) -> str:
-        return f"Their earlier answers:\n{answered(generation.history(respondent))}"
-
     arms: dict[str, Arm] = {"persona": persona}
-    if using.lms:
-        arms["raw_examples"] = partial(from_text, "raw-examples", history)
-    elif engine := panel.engine:
-        arms["raw_examples"] = lambda name, questions: engine.predict_from_answers(generation.history(name), questions)
+    arms["raw_examples"] = lambda name, questions: from_answers(program, generation.history(name), questions)
     if program.blend and (mixed_in := panel.engine):
         arms["model_alone"] = partial(from_text, "persona", lambda name: personas[name].text)
         arms["embedded_alone"] = lambda name, questions: mixed_in.predict(personas[name].evidence, questions)
@@ -49,11 +42,7 @@ def run_arms(
     using: Using, arms: Mapping[str, Arm], hidden: Survey
 ) -> tuple[dict[str, dict[str, Floats]], dict[str, str]]:
     """Each respondent's predictions by arm, and why any failed. With a model, the arm `no_persona` is added."""
-    asked = {
-        respondent: [hidden.questions[column] for column in np.flatnonzero(row >= 0)]
-        for respondent, row in zip(hidden.respondents, hidden.answers, strict=True)
-        if (row >= 0).any()
-    }
+    asked = {name: questions for name in hidden.respondents if (questions := hidden.asked(name))}
     everything = list(dict.fromkeys(question for own in asked.values() for question in own))
     if using.panel.engine:
         using.panel.engine.predictor.prepare(everything)
@@ -63,8 +52,7 @@ def run_arms(
     def predict(respondent: str) -> dict[str, Floats]:
         if not respondent:
             # With no persona, everybody's prediction is the same: it is bought once, under no name.
-            chances = program.predict(program.brief, NOBODY, everything, "no-persona").probabilities
-            nobody.update(zip(everything, chances, strict=True))
+            nobody.update(zip(everything, from_nothing(program, everything), strict=True))
             return {}
         # One arm after another, so that two with the same prompt pay once.
         found = together(lambda arm: np.concatenate(arm(respondent, asked[respondent])), arms.values(), in_turn=True)

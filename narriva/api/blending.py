@@ -3,7 +3,6 @@
 from threadpoolctl import threadpool_limits
 
 from narriva.api.plan import Plan
-from narriva.api.running import for_each, progress
 from narriva.arrays import Floats
 from narriva.embedded.crossfit import fit_calibrated
 from narriva.embedded.engine import Engine
@@ -11,6 +10,7 @@ from narriva.errors import CallFailed
 from narriva.panels.panel import Panel
 from narriva.programs.blend import Blend, Case
 from narriva.programs.program import PersonaProgram
+from narriva.running import for_each, progress
 from narriva.seeds import derive
 from narriva.surveys.question import Answer
 from narriva.surveys.splits import Split
@@ -36,7 +36,7 @@ def learn_blend(plan: Plan, panel: Panel) -> Blend:
     engine, length = panel.engine, plan.settings.length
     if split is not plan.split or engine is None:
         engine = Engine(fit_calibrated(split.generation, length, plan.settings.seed))
-    program, stored = plan.program(None), panel.evidence() if split is plan.split else {}
+    program, stored = plan.recipe.program(None), panel.evidence() if split is plan.split else {}
 
     def cases(respondent: str, answers: list[Answer], chances: list[Floats]) -> list[Case]:
         evidence = stored.get(respondent) or engine.one_pass(split.generation.history(respondent), length)
@@ -58,7 +58,7 @@ def learn_blend(plan: Plan, panel: Panel) -> Blend:
 def rehearse_blend(plan: Plan, persona: str) -> None:
     split = plan.split.calibrating(plan.settings.seed)
     for respondent in _calibrating(plan, split, plan.respondents):
-        _model_says(plan, split, plan.program(None), persona, respondent)
+        _model_says(plan, split, plan.recipe.program(None), persona, respondent)
 
 
 def _calibrating(plan: Plan, split: Split, respondents: list[str]) -> list[str]:

@@ -1,6 +1,6 @@
 """Compile a persona for each respondent, or estimate what that would cost."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -8,13 +8,17 @@ from typing import Any
 from narriva.api.blending import learn_blend, rehearse_blend, write_evidence
 from narriva.api.plan import Plan
 from narriva.api.recording import record
-from narriva.api.running import for_each, progress
 from narriva.api.spending import authorised, calling, estimated, stored_in
 from narriva.embedded.crossfit import fit_calibrated
+from narriva.embedded.engine import Engine
 from narriva.errors import CallFailed, RunStopped
 from narriva.models.rehearsal import Estimate, Rehearsal
+from narriva.optimizers.choosing import search_templates
+from narriva.optimizers.recipe import Recipe
 from narriva.panels.folder import Folder
 from narriva.panels.panel import Panel
+from narriva.programs.templates import BEST, THEORIES
+from narriva.running import for_each, progress
 from narriva.surveys.survey import Survey
 from narriva.surveys.tables import Source
 
@@ -36,7 +40,7 @@ def compile(
     access = authorised(plan.access, plan.lms, partial(_rehearse, plan))
     folder = Folder(Path(out), create=True)
     with folder.writing():
-        panel = Panel.begin(folder, plan.split, plan.recipe, recompile=recompile)
+        panel = Panel.begin(folder, plan.split, plan.described, recompile=recompile)
         folder.put("wanted", max(len(plan.respondents), folder.get("wanted") or 0))
         try:
             with calling(folder, access, plan.lms):
@@ -63,27 +67,40 @@ def _compile(plan: Plan, panel: Panel) -> None:
             panel.save_population(fit_calibrated(generation, settings.length, settings.seed))
     if plan.mixes:
         write_evidence(plan, panel)
-    program, optimizer, done = plan.program(panel.engine), plan.optimizer(), panel.compiled()
-
-    def search(respondent: str) -> list[tuple[str, float]]:
-        steps = optimizer.search(program, generation.history(respondent), respondent)
-        return [(step.persona, step.accuracy) for step in steps]
-
-    for respondent, steps in for_each("Compiling", search, [name for name in plan.respondents if name not in done]):
-        if isinstance(steps, CallFailed):
-            panel.save_failure(respondent, str(steps))
+    search, done = _Search(plan, plan.recipe, panel.engine), panel.compiled()
+    for respondent, found in for_each("Compiling", search, [name for name in plan.respondents if name not in done]):
+        if isinstance(found, CallFailed):
+            panel.save_failure(respondent, str(found))
         else:
-            panel.save(respondent, steps)
+            panel.save(respondent, *found)
     if plan.mixes:
         panel.folder.put("blend", asdict(learn_blend(plan, panel)))
 
 
+class _Search:
+    """For one respondent: the best persona after each iteration, and with `best` the template that was chosen."""
+
+    def __init__(self, plan: Plan, recipe: Recipe, engine: Engine | None) -> None:
+        self.generation, self.optimizer = plan.split.generation, recipe.optimizer()
+        self.choosing = plan.split.calibrating(plan.settings.seed) if recipe.template == BEST else None
+        templates = THEORIES.values() if self.choosing else [recipe.template]
+        self.programs = {template.name: recipe.but(template).program(engine) for template in templates}
+
+    def __call__(self, respondent: str) -> tuple[list[tuple[str, float]], str | None]:
+        history, name, steps = self.generation.history(respondent), next(iter(self.programs)), None
+        if split := self.choosing:
+            shown = split.generation.history(respondent)
+            name, steps = search_templates(
+                self.optimizer, self.programs, shown, split.calibration.history(respondent), respondent
+            )
+            # Answers that were borrowed to choose on belong in the persona.
+            steps = steps if shown == history else None
+        steps = steps or self.optimizer.search(self.programs[name], history, respondent)
+        return [(step.persona, step.accuracy) for step in steps], name if self.choosing else None
+
+
 def _rehearse(plan: Plan, rehearsal: Rehearsal) -> None:
-    program, optimizer, personas = plan.program(None), plan.optimizer(to_the_end=True), []
-
-    def search(respondent: str) -> None:
-        personas.append(optimizer.search(program, plan.split.generation.history(respondent), respondent)[-1].persona)
-
-    plan.rehearse(rehearsal, search, plan.respondents)
+    search, personas = _Search(plan, replace(plan.recipe, to_the_end=True), None), []
+    plan.rehearse(rehearsal, lambda respondent: personas.append(search(respondent)[0][-1][0]), plan.respondents)
     if plan.mixes:
         rehearse_blend(plan, personas[0])

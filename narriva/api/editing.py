@@ -52,9 +52,10 @@ def export(
         panel.check_output(Path(out))
         return export(sharing.share(panel, Path(out)))
     personas = panel.personas()
-    about_all = {"engine": panel.engine_name, "template": panel.template}
+    chosen = panel.folder.results("template")
     records = [
-        {"respondent": name, "persona": own.text, **({"evidence": own.evidence} if own.evidence else {}), **about_all}
+        {"respondent": name, "persona": own.text, **({"evidence": own.evidence} if own.evidence else {})}
+        | {"engine": panel.engine_name, "template": chosen.get(name, panel.template)}
         for name, own in personas.items()
     ]
     if out is not None:

@@ -1,6 +1,7 @@
 """Score a panel's personas on its evaluation answers, beside the baselines."""
 
 from collections.abc import Mapping
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -9,16 +10,18 @@ import pandas as pd
 
 from narriva.api.arms import arms_of, run_arms
 from narriva.api.recording import record, summary
-from narriva.api.running import progress
 from narriva.api.using import Using
 from narriva.arrays import Flags, Floats
 from narriva.errors import CallFailed, NarrivaError
 from narriva.metrics import baselines
 from narriva.metrics.cases import Cases
 from narriva.metrics.scorecard import Scorecard
+from narriva.models.gateway import Gateway, Stored
 from narriva.models.rehearsal import Estimate
 from narriva.panels.panel import Panel
 from narriva.personas.persona import Persona
+from narriva.running import progress
+from narriva.surveys.question import Answer
 from narriva.surveys.survey import Survey
 from narriva.text import count_tokens
 
@@ -43,13 +46,43 @@ class Evaluation(dict[str, Any]):
 def evaluate(panel: str | Path | Panel, *, by_iteration: bool = False, **options: Any) -> Evaluation:
     """`options` are the fields of `Access`. `by_iteration` also scores the persona after each iteration."""
     using, personas, hidden = _prepare(panel, options)
-    panel, arms = using.panel, arms_of(using, personas, by_iteration=by_iteration)
+    arms = arms_of(using, personas, by_iteration=by_iteration)
     with using.calling(lambda _: run_arms(using, arms, hidden)):
         found, failures = run_arms(using, arms, hidden)
+        if using.lms:
+            using.panel.folder.put("evaluated", {"lm": using.predictor, "by_iteration": by_iteration})
+    scores = _evaluation(using, personas, hidden, found, failures)[0]
+    record(using.panel, {**_tracked(scores), "respondents": scores["respondents"]}, predictor=using.predictor)
+    return scores
+
+
+def replayed(panel: Panel) -> tuple[Evaluation, Cases, dict[str, Floats]]:
+    """The evaluation with the predictions behind it. A model's are those that `evaluate` last stored."""
+    last = panel.folder.get("evaluated") if panel.models else {"by_iteration": True}
+    again = f"Run `narriva evaluate {panel.path} --lm MODEL` first: a report calls no model."
+    if not last:
+        raise NarrivaError(f"{panel.path} has not been evaluated. {again}")
+    using, personas, hidden = _prepare(panel, {"lm": last.get("lm"), "sensitive": True})
+    gateway = Gateway(using.access, panel.folder.database)
+    gateway.transport = Stored()
+    try:
+        with gateway.active(threads=False) if using.lms else nullcontext():
+            found, failures = run_arms(using, arms_of(using, personas, by_iteration=last["by_iteration"]), hidden)
+        return _evaluation(using, personas, hidden, found, failures)
+    except CallFailed as error:
+        raise NarrivaError(f"{panel.path} has changed since it was evaluated. {again}") from error
+
+
+def _evaluation(
+    using: Using,
+    personas: Mapping[str, Persona],
+    hidden: Survey,
+    found: Mapping[str, Mapping[str, Floats]],
+    failures: Mapping[str, str],
+) -> tuple[Evaluation, Cases, dict[str, Floats]]:
     if not found:
         raise CallFailed(f"Every prediction failed. The first: {next(iter(failures.values()))}")
-    generation = panel.split.generation
-    cases = Cases.of(hidden.only(np.isin(hidden.respondents, list(found))[:, None]))
+    panel, generation, cases = using.panel, using.panel.split.generation, Cases.of(hidden.of(found))
     chances = {arm: np.concatenate([own[arm] for own in found.values()]) for arm in next(iter(found.values()))}
     chances["crowd"] = baselines.crowd(generation, cases)
     chances["own_most_common"] = baselines.own_most_common(generation, cases)
@@ -62,9 +95,8 @@ def evaluate(panel: str | Path | Panel, *, by_iteration: bool = False, **options
     about = summary(panel)
     about["respondents"] |= {"scored": len(found), "prediction_failed": len(failures)}
     about["failures"] |= failures
-    record(panel, {**_tracked(scores), "respondents": about["respondents"]}, predictor=using.predictor)
     engine = {"engine": "language model", "predict_lm": using.predictor} if using.predictor else {}
-    return Evaluation({**scores, **about, **engine, "holdout": panel.settings.holdout})
+    return Evaluation({**scores, **about, **engine, "holdout": panel.settings.holdout}), cases, chances
 
 
 def estimate_evaluation(panel: str | Path | Panel, *, by_iteration: bool = False, **options: Any) -> Estimate:
@@ -75,7 +107,7 @@ def estimate_evaluation(panel: str | Path | Panel, *, by_iteration: bool = False
 def _prepare(panel: str | Path | Panel, options: Mapping[str, Any]) -> tuple[Using, dict[str, Persona], Survey]:
     using = Using(panel, options)
     personas, hidden = using.panel.personas(), using.panel.split.evaluation
-    hidden = hidden.only(np.isin(hidden.respondents, list(personas))[:, None])
+    hidden = hidden.of(personas)
     if using.panel.folder.get("shared"):
         raise NarrivaError(f"{using.panel.path} is a copy for sharing, and holds no answers to evaluate on.")
     if not hidden.responded.any():
@@ -134,16 +166,15 @@ def _tracked(scores: Mapping[str, Any]) -> dict[str, Any]:
     def main(arms: Mapping[str, Any]) -> dict[str, Any]:
         return {arm: {name: own[name] for name in _MAIN_SCORES} for arm, own in arms.items() if own}
 
-    own = {name: value for name, value in scores.items() if name not in (*_PARTS, "intervals")}
+    own = {name: value for name, value in scores.items() if isinstance(value, int | float)}
     compared = {group: main(scores[group]) for group in ("baselines", "iterations")}
     intervals = {name: scores["intervals"][name] for name in _MAIN_SCORES}
     return own | compared | main({kind: scores[kind] for kind in _PARTS}) | {"intervals": intervals}
 
 
 def _tokens(generation: Survey, personas: Mapping[str, Persona]) -> dict[str, float]:
-    """The raw history is each question's wording with the chosen option, as in the paper."""
-    cells = np.array([count_tokens(f"{q.text} {option}\n") for q in generation.questions for option in q.options])
-    given = Cases.of(generation.only(np.isin(generation.respondents, list(personas))[:, None]))
+    cells = np.array([count_tokens(Answer(q, n).line) for q in generation.questions for n in range(len(q.options))])
+    given = Cases.of(generation.of(personas))
     raw = float(cells[generation.cells.starts[given.columns] + given.choices].sum() / len(personas))
     own = float(np.mean([count_tokens(persona.text) for persona in personas.values()]))
     return {"raw_tokens": raw, "persona_tokens": own, "token_reduction": 1 - own / raw}

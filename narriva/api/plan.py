@@ -8,15 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from narriva.embedded.engine import Engine
 from narriva.embedded.population import too_large
 from narriva.errors import NarrivaError
 from narriva.models.model import named_models, withholds
 from narriva.models.rehearsal import Rehearsal
-from narriva.optimizers.scoring import score_all
-from narriva.optimizers.teleprompter import PersonaOptimizer
-from narriva.programs.program import PersonaProgram
-from narriva.programs.templates import BASIC, EVIDENCE, Template, find_template
+from narriva.optimizers.recipe import Recipe
+from narriva.programs.templates import BASIC, BEST, EVIDENCE, find_template
 from narriva.settings import Access, Reading, Settings, from_options, within
 from narriva.surveys.reading import read_survey
 from narriva.surveys.splits import Split, split
@@ -27,17 +24,21 @@ from narriva.surveys.tables import Source
 @dataclass(frozen=True, eq=False)
 class Plan:
     split: Split
-    settings: Settings
-    template: Template
+    recipe: Recipe
     access: Access
-    lms: Mapping[str, Any]
     limit: int | None
 
     @classmethod
-    def of(cls, source: Source | Survey, limit: int | None, options: Mapping[str, Any]) -> "Plan":
+    def of(
+        cls, source: Source | Survey, limit: int | None, options: Mapping[str, Any], *, choosing: bool = True
+    ) -> "Plan":
         settings, access, reading = from_options(options, Settings, Access, Reading)
         within("limit", limit, 1, whole=True)
-        template = find_template(settings.template) if settings.template else None
+        if settings.template == BEST.name and not choosing:
+            raise NarrivaError("Only compile takes --template best. The study `theories` compares the templates.")
+        template = (
+            BEST if settings.template == BEST.name else find_template(settings.template) if settings.template else None
+        )
         lms = named_models(access, configured=template != EVIDENCE)
         template = template or (BASIC if lms else EVIDENCE)
         if lms and template == EVIDENCE:
@@ -53,7 +54,7 @@ class Plan:
         parts = split(survey, settings.holdout, settings.seed)
         if not lms and (reason := too_large(parts.generation.answered())):
             raise NarrivaError(reason)
-        return cls(parts, replace(settings, template=None), template, access, lms, limit)
+        return cls(parts, Recipe(replace(settings, template=None), template, lms, bool(access.batch)), access, limit)
 
     @cached_property
     def respondents(self) -> list[str]:
@@ -62,34 +63,22 @@ class Plan:
         return [survey.respondents[row] for row in np.flatnonzero(survey.responded)[: self.limit]]
 
     @property
-    def recipe(self) -> dict[str, Any]:
-        recipe = {
-            "data": self.split.survey.fingerprint,
-            "settings": {name: value for name, value in asdict(self.settings).items() if name != "template"},
-            "template": asdict(self.template),
-            "models": {role: lm.model for role, lm in self.lms.items()},
-            "batch": bool(self.access.batch),
-        }
-        return dict(json.loads(json.dumps(recipe)))
+    def settings(self) -> Settings:
+        return self.recipe.settings
+
+    @property
+    def lms(self) -> Mapping[str, Any]:
+        return self.recipe.lms
+
+    @property
+    def described(self) -> dict[str, Any]:
+        """As a panel stores it."""
+        return dict(json.loads(json.dumps({"data": self.split.survey.fingerprint, **self.recipe.described()})))
 
     @cached_property
     def mixes(self) -> bool:
         """Whether a language model's predictions get the embedded engine's mixed in."""
         return bool(self.lms) and not self.settings.paper and not too_large(self.split.generation.answered())
-
-    def program(self, engine: Engine | None) -> PersonaProgram:
-        roles = {f"{role}_lm": lm for role, lm in self.lms.items()}
-        return PersonaProgram(
-            self.template, length=self.settings.length, paper=self.settings.paper, engine=engine, **roles
-        )
-
-    def optimizer(self, *, to_the_end: bool = False) -> PersonaOptimizer:
-        """Batch files are not raced, since every round costs a wait."""
-        s, scorer = self.settings, score_all if self.access.batch else None
-        stops: tuple[()] | None = () if to_the_end else None
-        return PersonaOptimizer(
-            s.candidates, s.iterations, s.temperature, seed=s.seed, early_stop=s.early_stop, scorer=scorer, stops=stops
-        )
 
     def rehearse(self, rehearsal: Rehearsal, work: Callable[[str], object], respondents: list[str]) -> None:
         """Calls depend only on how many answers someone gave, so that a few can stand for all who gave as many."""

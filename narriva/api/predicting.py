@@ -6,7 +6,6 @@ from typing import Any
 
 import pandas as pd
 
-from narriva.api.running import for_each
 from narriva.api.using import Using
 from narriva.errors import CallFailed, NarrivaError, about, hint
 from narriva.models.rehearsal import Estimate
@@ -14,6 +13,7 @@ from narriva.panels.panel import Panel
 from narriva.personas.files import read_personas
 from narriva.personas.persona import Persona
 from narriva.programs.program import Forecast
+from narriva.running import for_each
 from narriva.surveys.asks import asked_questions
 from narriva.surveys.formats.long import reserved_names
 from narriva.surveys.question import Question

@@ -1,6 +1,7 @@
 """What a panel's summary says, and what goes to MLflow."""
 
 import json
+from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
@@ -21,6 +22,7 @@ def summary(panel: Panel) -> dict[str, Any]:
         "engine": panel.engine_name,
         "models": panel.models,
         "template": panel.template,
+        "templates_chosen": dict(Counter(panel.folder.results("template").values())),
         "respondents": panel.counts(),
         "generation_accuracy": panel.generation_accuracy(),
         "persona_characters": float(np.mean([len(text) for text in texts])) if texts else None,

@@ -6,9 +6,10 @@ from typing import Any
 import click
 
 import narriva as api
-from narriva.cli import options, output
+from narriva.cli import options, output, studies
 from narriva.cli.inspection import inspection
 from narriva.errors import Pending
+from narriva.settings import STUDIES
 
 
 class _Commands(click.Group):
@@ -156,20 +157,54 @@ def predict(panel: str, asks: str, out: str, estimate: bool, as_json: bool, **gi
 @narriva.command(cls=_Calling)
 @click.argument("file")
 @click.option("--trials", default=10, show_default=True, help="Settings to try.")
+@click.option("--jobs", default=2, show_default=True, help="Trials to run side by side.")
+@options.ranges
 @click.option("--limit", type=int, help="Respondents to sample.  [default: 50]")
-@click.option("--out", default="sweep", show_default=True, help="The folder for a model's replies.")
+@click.option("--out", default="sweep", show_default=True, help="The folder for results and finished work.")
 @options.settings
 @options.access
 @options.as_json
 def sweep(file: str, estimate: bool, as_json: bool, **given: Any) -> None:
-    """Search B, I and temperature on calibration answers."""
+    """Search B, I and temperature on calibration answers. Run it again to resume."""
     if estimate:
         output.estimate(api.estimate_sweep(file, **given), as_json)
         return
     table = api.sweep(file, **given)
-    trials = table.to_dict("records")
-    best = max(trials, key=lambda trial: trial["calibration_accuracy"])
-    output.show({"trials": trials, "best": best, **{str(k): v for k, v in table.attrs.items()}}, as_json, output.swept)
+    output.show(
+        {"trials": table.to_dict("records"), **{str(k): v for k, v in table.attrs.items()}}, as_json, studies.sweep
+    )
+
+
+@narriva.command(cls=_Calling)
+@click.argument("name", metavar="NAME", type=click.Choice(STUDIES))
+@click.argument("file")
+@click.option("--target", metavar="FILE", help="For cross-study, the survey to predict.  [default: half of FILE]")
+@click.option("--target-codebook", metavar="FILE", help="The target's codebook.")
+@click.option("--limit", type=int, help="Respondents to sample.")
+@click.option("--out", default="study", show_default=True, help="The folder for tables, figures and finished work.")
+@options.settings
+@options.access
+@options.as_json
+def experiment(name: str, file: str, estimate: bool, as_json: bool, **given: Any) -> None:
+    """Run a study of the paper. Run it again to resume.
+
+    NAME is in-study, tokens, domains, cross-study or iterations; or, with a language model, theories or themes.
+    """
+    if estimate:
+        output.estimate(api.estimate_experiment(name, file, **given), as_json)
+    else:
+        output.show(api.experiment(name, file, **given).to_dict(), as_json, studies.study)
+
+
+@narriva.command()
+@click.argument("panel")
+@click.option("--out", default="report.html", show_default=True, help="The page to write.")
+@click.option("--personas", is_flag=True, help="Add a searchable list of personas, which are personal data.")
+@options.as_json
+def report(panel: str, out: str, personas: bool, as_json: bool) -> None:
+    """Write one self-contained page of scores, charts and methods."""
+    found = {"out": str(api.report(panel, out, personas=personas))}
+    output.show(found, as_json, lambda own: output.say(f"Wrote {own['out']}."))
 
 
 @narriva.command()

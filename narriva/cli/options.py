@@ -32,6 +32,17 @@ def _price(_context: click.Context, _parameter: click.Parameter, value: str | No
         raise click.BadParameter("give two numbers, such as 0.15,0.60") from error
 
 
+def _ranges(_context: click.Context, _parameter: click.Parameter, given: tuple[str, ...]) -> dict[str, list[Any]]:
+    def parsed(name: str, values: str) -> list[Any]:
+        kind = str if name == "template" else float if name == "temperature" else int
+        return list(map(kind, values.split("," if kind is str else ":")))
+
+    try:
+        return {name: parsed(name, values) for name, values in (own.split("=") for own in given)}
+    except ValueError as error:
+        raise click.BadParameter("give one such as candidates=1:4 or template=basic,pmt") from error
+
+
 def _confirm(estimate: float) -> float:
     suggested = round(max(estimate * 1.5, 0.05), 2)
     click.echo(f"This is a paid model. A full run is estimated at ${estimate:.2f}, before any reasoning.", err=True)
@@ -44,6 +55,10 @@ def confirmation() -> Callable[[float], float] | None:
 
 
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+ranges = click.option(
+    "--range", "ranges", multiple=True, callback=_ranges, metavar="NAME=LOW:HIGH",
+    help="For candidates, iterations, temperature or length; or template=A,B. Repeat it for several.",
+)  # fmt: skip
 reading = _all(
     click.option("--codebook", metavar="FILE", help="An edited codebook from `narriva inspect`."),
     click.option("--qsf", metavar="FILE", help="The Qualtrics questionnaire, if it is not beside the export."),
@@ -52,7 +67,7 @@ reading = _all(
 settings = _all(
     reading,
     _defaulted("--holdout", Settings, "What to keep back for evaluation.", type=click.Choice(HOLDOUTS)),
-    click.option("--template", help="basic, calculus, bounded, pmt or a YAML file; evidence without a model."),
+    click.option("--template", help="basic, calculus, bounded, pmt, best or a YAML file; evidence without a model."),
     _defaulted("--candidates", Settings, "Personas written in each iteration (B)."),
     _defaulted("--iterations", Settings, "Most iterations (I)."),
     _defaulted("--temperature", Settings, "For writing personas, from 0 to 2."),

@@ -10,17 +10,10 @@ from typing import Any
 
 import click
 
+from narriva.arms import arm_names
+
 Found = Mapping[str, Any]
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
-_ARMS = {
-    "raw_examples": "Raw examples",
-    "model_alone": "Model alone",
-    "embedded_alone": "Embedded alone",
-    "own_most_common": "Own most common",
-    "crowd": "Crowd",
-    "no_persona": "No persona",
-}
-_EMBEDDED_ARMS = {"raw_examples": "All their answers", "own_most_common": "Own most common", "crowd": "Crowd"}
 
 
 def say(text: str, *, err: bool = False) -> None:
@@ -50,6 +43,8 @@ def compiled(found: Found) -> None:
         singles = found["single_answer_share"]
         share = "" if singles is None else f"; {singles:.0%} of statements give away one answer"
         say(f"Personas average {found['persona_characters']:,.0f} characters{share}.")
+    if chosen := found["templates_chosen"]:
+        say(f"Templates chosen on calibration answers: {', '.join(f'{name} {n:,}' for name, n in chosen.items())}.")
     for reason, count in Counter(found["excluded_columns"].values()).items():
         names = [name for name, own in found["excluded_columns"].items() if own == reason]
         say(f'Left out "{names[0][:60]}"{f" and {count - 1} more" * (count > 1)}: {reason}.')
@@ -66,7 +61,7 @@ def dropped_and_flagged(found: Found) -> list[str]:
 
 def evaluation(found: Found) -> None:
     say(f"{found['respondents']['scored']:,} respondents of {found['panel']} ({_engine(found)}), with 95% intervals.")
-    names = _EMBEDDED_ARMS if found["engine"] == "embedded" else _ARMS
+    names = arm_names(found["engine"])
     for kind, meaning in (("known", "others answered them"), ("new", "nobody's answers to them were seen")):
         if part := found[kind]:
             say(f"\n{part['answers']:,} held-out answers to {kind} questions ({meaning}):")
@@ -81,7 +76,7 @@ def evaluation(found: Found) -> None:
                 f"1 - TVD{suffix.replace('_', ', ')}": f"tv_complement{suffix}",
                 "Log loss": "log_loss",
             }
-            _table(["", *scores], [[name, *(_ranged(own, s) for s in scores.values())] for name, own in arms.items()])
+            table(["", *scores], [[name, *(_ranged(own, s) for s in scores.values())] for name, own in arms.items()])
             say(
                 f"The median question has {part['median_answers_per_question']:g} of these answers. At that size, "
                 f"exactly right probabilities would score a 1 - TVD of about {part['tv_ceiling']:.3f}."
@@ -91,7 +86,7 @@ def evaluation(found: Found) -> None:
         say(f"\nAll held-out answers, with and without those who {flagged}:")
         arms = {"Everybody": found, "Without them": part, "Crowd, without them": part["baselines"]["crowd"]}
         rows = [[name, _ranged(own, "accuracy"), _ranged(own, "tv_complement_weighted")] for name, own in arms.items()]
-        _table(["", "Accuracy", "1 - TVD"], rows)
+        table(["", "Accuracy", "1 - TVD"], rows)
     change = f"{abs(found['token_reduction']):.0%} {'fewer' if found['token_reduction'] >= 0 else 'more'}"
     say(f"\nA persona has about {found['persona_tokens']:,.0f} tokens, {change} than the raw answers.")
     if edited := found["respondents"]["edited"]:
@@ -118,21 +113,6 @@ def predicted(found: Found) -> None:
         say(f"{found['failed']:,} more failed; the column `error` says why. Run the same command to try them again.")
 
 
-def swept(found: Found) -> None:
-    names = ("trial", "candidates", "iterations", "temperature", "failed")
-    rows = [
-        [
-            *(f"{trial[name]:g}" for name in names),
-            f"{trial['calibration_accuracy']:.3f} ± {trial['standard_error']:.3f}",
-        ]
-        for trial in found["trials"]
-    ]
-    say(f"Accuracy on calibration answers, ± one standard error (engine: {found['engine']}):")
-    _table([name.capitalize() for name in (*names, "accuracy")], rows)
-    say("Best: " + " ".join(f"--{name} {found['best'][name]:g}" for name in names[1:4]))
-    _spending(found["spending"])
-
-
 def _estimate(found: Found) -> None:
     if not found["destinations"]:
         say("The embedded engine calls no model: nothing is sent, and nothing is charged.")
@@ -157,7 +137,7 @@ def _engine(found: Found) -> str:
 
 
 def _caveats(found: Found) -> None:
-    _spending(found["spending"])
+    spending(found["spending"])
     temperatures = {use["temperature"] for use in found["applied"] if use["stage"] == "generate"}
     for temperature in temperatures:
         applied = "the model's own temperature" if temperature is None else f"temperature {temperature:g}"
@@ -178,7 +158,7 @@ def _missing(counts: Found) -> None:
         say(f"{phrases[name]}: {counts[name]:,}.")
 
 
-def _spending(spent: Found) -> None:
+def spending(spent: Found) -> None:
     if spent.get("calls"):
         cost = "at an unknown price" if spent["cost"] is None else f"${spent['cost']:.4f}"
         tokens = spent["input_tokens"] + spent["output_tokens"]
@@ -192,7 +172,7 @@ def _ranged(scores: Found, name: str) -> str:
     return f"{scores[name]:.3f} ({low:.2f}-{high:.2f})"
 
 
-def _table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+def table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
     widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
     for row in (header, *rows):
         say(("  " + "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True))).rstrip())

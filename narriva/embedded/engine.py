@@ -41,6 +41,10 @@ class Engine:
     def is_new(self, question: Question) -> bool:
         return self.predictor.known.find(question) is None
 
+    def is_related(self, question: Question) -> bool:
+        """Whether the survey has a question worded enough like this one to say anything about it."""
+        return self.predictor.familiarity(question) >= 1
+
     def predict(self, persona: str, questions: Sequence[Question]) -> list[Floats]:
         return self.predictor.predict(self.evidence.read(persona), questions)
 

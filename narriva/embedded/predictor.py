@@ -87,6 +87,10 @@ class Predictor:
             for lines, drop, trust in zip(best, drops, target.familiarity[cells.starts], strict=True)
         ]
 
+    def familiarity(self, question: Question) -> float:
+        self.prepare([question])
+        return float(self._targets[question].familiarity[0])
+
     def prepare(self, questions: Sequence[Question]) -> None:
         """Work out many questions at once, which is much quicker than one by one."""
         new = []

@@ -36,17 +36,17 @@ def resamples(cases: Cases, new: Flags, seed: int) -> Iterator[Draws]:
         scenario = np.arange(len(columns))
     for _ in range(RESAMPLES // _AT_ONCE):
         draws = Draws(np.zeros((_AT_ONCE, len(cases.survey.respondents))), np.ones((_AT_ONCE, len(new))))
-        draws.respondents[:, rows] = _counts(len(rows), rng)
+        draws.respondents[:, rows] = counts(len(rows), rng)
         if len(columns):
-            draws.questions[:, columns] = _counts(scenario.max() + 1, rng)[:, scenario]
+            draws.questions[:, columns] = counts(scenario.max() + 1, rng)[:, scenario]
         yield draws
 
 
-def interval(estimate: float, resampled: Floats) -> list[float]:
+def centred(estimate: float, resampled: Floats) -> list[float]:
     """The middle 95%, centred on the estimate: resampling adds noise, and noise inflates every distance."""
     resampled = resampled[np.isfinite(resampled)]
-    return [max(0.0, float(end)) for end in np.percentile(resampled, [2.5, 97.5]) - resampled.mean() + estimate]
+    return [float(end) for end in np.percentile(resampled, [2.5, 97.5]) - resampled.mean() + estimate]
 
 
-def _counts(size: int, rng: np.random.Generator) -> Floats:
-    return np.array([np.bincount(rng.integers(size, size=size), minlength=size) for _ in range(_AT_ONCE)], dtype=float)
+def counts(size: int, rng: np.random.Generator, draws: int = _AT_ONCE) -> Floats:
+    return np.array([np.bincount(rng.integers(size, size=size), minlength=size) for _ in range(draws)], dtype=float)

@@ -24,8 +24,12 @@ def ranked_probability_scores(cases: Cases, chances: Floats) -> Floats:
     return np.where(ordered, cases.cells.sum(gaps**2) / (cases.cells.sizes - 1), np.nan)
 
 
+def reliability(cases: Cases, chances: Floats) -> tuple[Floats, Floats]:
+    """The confidence and the accuracy of ten equal groups of answers by confidence."""
+    confidence, right = np.maximum.reduceat(chances, cases.cells.starts), hits(cases, chances)
+    tenths = np.array_split(np.argsort(confidence, kind="stable"), min(10, len(right)))
+    return np.array([confidence[own].mean() for own in tenths]), np.array([right[own].mean() for own in tenths])
+
+
 def calibration_error(cases: Cases, chances: Floats) -> float:
-    """The mean gap between confidence and accuracy, over ten equal groups of answers by confidence."""
-    confidence = np.maximum.reduceat(chances, cases.cells.starts)
-    gaps = (confidence - hits(cases, chances))[np.argsort(confidence, kind="stable")]
-    return float(np.mean([abs(tenth.mean()) for tenth in np.array_split(gaps, min(10, len(gaps)))]))
+    return float(np.abs(np.subtract(*reliability(cases, chances))).mean())

@@ -18,3 +18,8 @@ def mean_estimation_error(cells: Runs, real: Floats, predicted: Floats) -> Float
     """In percent of the real mean, with options numbered from 1."""
     values = np.arange(len(cells)) - cells.starts[cells.owner] + 1
     return np.asarray(100 * np.abs(cells.sum((predicted - real) * values)) / np.maximum(cells.sum(real * values), 1))
+
+
+def effective_size(weights: Floats) -> float:
+    """Kish's: how many equally weighted people would give the same precision."""
+    return float(weights.sum() ** 2 / max((weights**2).sum(), 1e-300))

@@ -8,7 +8,7 @@ from scipy import sparse
 
 from narriva.arrays import Flags, Floats, Ints
 from narriva.metrics import individual, population
-from narriva.metrics.bootstrap import Draws, everyone, interval, resamples
+from narriva.metrics.bootstrap import Draws, centred, everyone, resamples
 from narriva.metrics.cases import Cases
 from narriva.seeds import generator
 
@@ -31,12 +31,12 @@ class Scorecard:
 
     def scores(self, new: Flags, seed: int) -> dict[str, Any]:
         """Plain numbers, or None where a score does not apply; and their `intervals`."""
-        points = {name: float(values[0]) for name, values in self._all(everyone(self.cases), new).items()}
-        resampled = [self._all(draws, new) for draws in resamples(self.cases, new, seed)]
+        points = {name: float(values[0]) for name, values in self.under(everyone(self.cases), new).items()}
+        resampled = [self.under(draws, new) for draws in resamples(self.cases, new, seed)]
         intervals = {}
         for name in (name for name, point in points.items() if np.isfinite(point)):
-            ends = interval(points[name], np.concatenate([part[name] for part in resampled]))
-            intervals[name] = [min(end, 1.0) for end in ends] if name.startswith(_AT_MOST_ONE) else ends
+            ends = centred(points[name], np.concatenate([part[name] for part in resampled]))
+            intervals[name] = np.clip(ends, 0, 1 if name.startswith(_AT_MOST_ONE) else None).tolist()
         found = {name: point if name in intervals else None for name, point in points.items()}
         calibration = individual.calibration_error(self.cases, self.chances)
         return {**found, "calibration_error": calibration, "intervals": intervals}
@@ -61,7 +61,7 @@ class Scorecard:
             "tv_ceiling": np.mean([complement(cases.cells.argmax(drawn)) for drawn in draws], axis=0),
         }
 
-    def _all(self, draws: Draws, new: Flags) -> dict[str, Floats]:
+    def under(self, draws: Draws, new: Flags) -> dict[str, Floats]:
         scores = {name: self._macro(values, draws, new) for name, values in self._by_answer.items()}
         scores |= self._population(draws.respondents, draws.questions, "")
         if self.survey.weights is None:

@@ -1,9 +1,11 @@
 """Every model call passes here. A reply that is already stored is never bought again."""
 
+import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, Protocol, TypeVar
 
@@ -22,12 +24,38 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 _active: ContextVar["Gateway | None"] = ContextVar("gateway", default=None)
 _respondent: ContextVar[str] = ContextVar("respondent", default="")
+_meter: ContextVar["Meter | None"] = ContextVar("meter", default=None)
 
 
 class Transport(Protocol):
     def fetch(self, respondent: str, model: Model, call: Call) -> Reply: ...
 
     def stop(self) -> None: ...
+
+
+@dataclass
+class Meter:
+    """What some work would cost by itself: a stored reply counts as if it were bought."""
+
+    calls: dict[str, tuple[float, float]] = field(default_factory=dict)
+
+    @property
+    def tokens(self) -> float:
+        return sum(tokens for tokens, _ in self.calls.values())
+
+    @property
+    def dollars(self) -> float:
+        return sum(dollars for _, dollars in self.calls.values())
+
+
+class Stored:
+    """A transport that sends nothing, so that only replies already bought are used."""
+
+    def fetch(self, respondent: str, model: Model, call: Call) -> Reply:
+        raise CallFailed("No reply is stored.")
+
+    def stop(self) -> None:
+        """Nothing is in flight."""
 
 
 class Gateway:
@@ -39,6 +67,7 @@ class Gateway:
         self.transport: Transport = Live(self.ledger, access)
         self.helpers: ThreadPoolExecutor | None = None
         self._models: dict[int, tuple[Any, Model]] = {}
+        self._in_flight: dict[tuple[str, str], threading.Lock] = {}
 
     def model(self, lm: Any) -> Model:
         if id(lm) not in self._models:
@@ -49,7 +78,15 @@ class Gateway:
         model, respondent = self.model(lm), _respondent.get()
         if self.access.max_cost is not None:
             self.require_bound(model)
-        return self.ledger.reply(respondent, call.key(model.name)) or self.transport.fetch(respondent, model, call)
+        key = call.key(model.name)
+        # Trials that run side by side may want one reply at one time. The second waits for the first's.
+        lock = self._in_flight.setdefault((respondent, key), threading.Lock())
+        with lock:
+            reply = self.ledger.reply(respondent, key) or self.transport.fetch(respondent, model, call)
+        self._in_flight.pop((respondent, key), None)
+        if meter := _meter.get():
+            meter.calls[key] = self.ledger.usage(respondent, key)
+        return reply
 
     def require_bound(self, model: Model) -> None:
         """A cap in dollars cannot hold for a model whose price is unknown."""
@@ -103,6 +140,15 @@ def serving(respondent: str) -> Iterator[None]:
         yield
     finally:
         _respondent.reset(token)
+
+
+@contextmanager
+def metered() -> Iterator[Meter]:
+    token = _meter.set(meter := Meter())
+    try:
+        yield meter
+    finally:
+        _meter.reset(token)
 
 
 def together(work: Callable[[Item], Result], items: Iterable[Item], *, in_turn: bool = False) -> list[Result]:

@@ -62,6 +62,14 @@ class Ledger:
         query = "SELECT reply, finish FROM calls WHERE respondent = ? AND key = ? AND finish IS NOT NULL LIMIT 1"
         return next((Reply(*row) for row in self.database.run(query, respondent, key)), None)
 
+    def usage(self, respondent: str, key: str) -> tuple[float, float]:
+        """The tokens and dollars of a stored reply."""
+        totals = "SELECT TOTAL(input_tokens + output_tokens), TOTAL(cost) FROM calls"
+        [usage] = self.database.run(
+            f"{totals} WHERE respondent = ? AND key = ? AND finish IS NOT NULL", respondent, key
+        )
+        return usage[0], usage[1]
+
     @contextmanager
     def reserved(
         self, respondent: str, model: "Model", call: Call, applied: Applied, file: str | None = None

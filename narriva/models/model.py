@@ -19,7 +19,7 @@ from dspy.clients.model_metadata import model_info
 from narriva.errors import NarrivaError
 from narriva.models.calls import Applied, Call
 from narriva.models.prices import Price
-from narriva.settings import ROLES, Access
+from narriva.settings import ROLES, Access, without_secrets
 
 _SELF_HOSTED = ("ollama", "vllm")
 _REASONING_TOKENS = 8_000
@@ -42,7 +42,7 @@ class Model:
         clients, definition = selection.clients if selection else {}, lookup(route.provider) if route else None
         self._keys = [clients.get("api_key"), *map(os.getenv, definition.access.env_keys if definition else ())]
         default = (definition and definition.access.base_url) or _HOSTS.get(self.provider)
-        self.address = _without_secrets(clients.get("api_base") or clients.get("base_url") or default or "")
+        self.address = without_secrets(clients.get("api_base") or clients.get("base_url") or default or "")
         entry = model_info(route.provider, route.model) if route and self.provider not in _SELF_HOSTED else {}
         self.price = self._price(entry, access)
         self._longest_reply: int = entry.get("max_output_tokens") or 1_000_000
@@ -155,10 +155,6 @@ def _direct(engine: Any) -> Any:
     """Prompts for a server on this machine must not leave it by way of HTTP_PROXY."""
     transport = StdlibTransport(trust_env=False, **engine.config.transport_kwargs())
     return LM15Engine(replace(engine.config, timeouts=None, transport=transport), model_type=engine.model_type)
-
-
-def _without_secrets(address: str) -> str:
-    return re.sub(r"(?<=://)[^/@]*@|\?.*", "", address)
 
 
 def _is_loopback(address: str) -> bool:

@@ -13,9 +13,9 @@ from filelock import FileLock, Timeout
 
 from narriva.database import Database
 from narriva.errors import NarrivaError
-from narriva.models import ledger
+from narriva.models.ledger import SCHEMA, Ledger
 
-FORMAT = 1
+FORMAT = 2
 DATABASE = "panel.sqlite"
 _LOCK = ".lock"
 _SCHEMA = f"""
@@ -28,8 +28,14 @@ CREATE TABLE personas (
 CREATE TABLE edits (respondent TEXT PRIMARY KEY, text TEXT, evidence TEXT);
 CREATE TABLE rules (respondent TEXT PRIMARY KEY, text TEXT);
 CREATE TABLE failures (respondent TEXT PRIMARY KEY, reason TEXT);
-{ledger.SCHEMA}
-PRAGMA user_version = {FORMAT};
+{SCHEMA}
+PRAGMA user_version = 1;
+COMMIT;
+"""
+_TO_FORMAT_2 = """
+BEGIN;
+CREATE TABLE results (key TEXT, respondent TEXT, value TEXT, PRIMARY KEY (key, respondent));
+PRAGMA user_version = 2;
 COMMIT;
 """
 _NOTICE = "A Narriva panel. It holds respondents' answers, personas and model replies: treat it as personal data.\n"
@@ -45,14 +51,23 @@ class Folder:
                 raise NarrivaError(f"{path} exists and is not a panel. Choose a new or empty folder.")
             path.mkdir(parents=True, exist_ok=True, mode=0o700)
         self.database = Database(path / DATABASE)
-        if create:
-            with self.writing():
-                self._initialise()
-        [[version]] = self.database.run("PRAGMA user_version")
-        if version > FORMAT:
+        if (version := self.version) > FORMAT:
             raise NarrivaError(f"{path} is from a newer Narriva (format {version}; this reads {FORMAT}). Upgrade.")
-        if version < 1:
+        if create and not self.database.run("SELECT name FROM sqlite_master"):
+            with self.writing():
+                (self.path / "README.txt").write_text(_NOTICE)
+                (self.path / ".gitignore").write_text("*\n")
+                self.database.script(_SCHEMA + _TO_FORMAT_2)
+        if self.version < 1:
             raise NarrivaError(f"{path} is damaged or was never finished: {DATABASE} holds no panel.")
+
+    @property
+    def version(self) -> int:
+        return int(self.database.run("PRAGMA user_version")[0][0])
+
+    @property
+    def ledger(self) -> Ledger:
+        return Ledger(self.database)
 
     @contextmanager
     def writing(self) -> Iterator[None]:
@@ -64,6 +79,8 @@ class Folder:
             raise NarrivaError(f"Another command is writing to {self.path}. Wait for it to finish.") from error
         try:
             self.database.script("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;")
+            if self.version == 1:
+                self.database.script(_TO_FORMAT_2)
             yield
         finally:
             # A reader that has the panel open keeps the log, which is safe: it is only less tidy.
@@ -79,6 +96,14 @@ class Folder:
     def put(self, key: str, value: object) -> None:
         self.database.run("INSERT OR REPLACE INTO manifest VALUES (?, ?)", key, json.dumps(value))
 
+    def results(self, key: str) -> dict[str, Any]:
+        """By respondent. An older panel is upgraded only when it is written to, and has none until then."""
+        rows = self.database.run("SELECT respondent, value FROM results WHERE key = ?", key) if self.version > 1 else []
+        return {respondent: json.loads(value) for respondent, value in rows}
+
+    def put_result(self, key: str, respondent: str, value: str) -> None:
+        self.database.run("INSERT OR REPLACE INTO results VALUES (?, ?, ?)", key, respondent, value)
+
     def load_arrays(self, name: str) -> dict[str, Any]:
         path = self.path / f"{name}.npz"
         try:
@@ -92,9 +117,3 @@ class Folder:
         partial = self.path / f"{name}.partial.npz"
         np.savez(partial, allow_pickle=False, **arrays)
         partial.replace(self.path / f"{name}.npz")
-
-    def _initialise(self) -> None:
-        if not self.database.run("SELECT name FROM sqlite_master"):
-            (self.path / "README.txt").write_text(_NOTICE)
-            (self.path / ".gitignore").write_text("*\n")
-            self.database.script(_SCHEMA)

@@ -1,9 +1,11 @@
 """A panel's contents: the survey and its split, the population model, and each respondent's persona."""
 
+import json
 import uuid
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
 from functools import cached_property
+from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -52,7 +54,7 @@ class Panel:
                     "--recompile to replace its personas and any edits to them; people's own rules are kept."
                 )
             with folder.database.transaction():
-                for table in ("manifest", "personas", "edits", "failures"):
+                for table in ("manifest", "personas", "edits", "failures", "results"):
                     folder.database.run(f"DELETE FROM {table}")
         survey = split.survey
         if stored != recipe:
@@ -60,6 +62,7 @@ class Panel:
             folder.save_arrays("answers", {"answers": survey.answers, "roles": split.roles, **weights})
         with folder.database.transaction():
             folder.put("id", folder.get("id") or uuid.uuid4().hex)
+            folder.put("version", folder.get("version") or version("narriva"))
             folder.put("questions", [asdict(question) for question in survey.questions])
             for name in ("respondents", "attributes", "excluded", "origin", "flags"):
                 folder.put(name, getattr(survey, name))
@@ -99,12 +102,14 @@ class Panel:
         self.folder.put("population", True)
         self.__dict__.pop("engine", None)
 
-    def save(self, respondent: str, steps: Sequence[tuple[str, float | None]]) -> None:
-        """One respondent's best persona and its generation accuracy after each iteration."""
+    def save(self, respondent: str, steps: Sequence[tuple[str, float | None]], chosen: str | None = None) -> None:
+        """One respondent's best persona and its generation accuracy after each iteration, and any chosen template."""
         with self.folder.database.transaction():
             for iteration, step in enumerate(steps, 1):
                 self._run("INSERT INTO personas VALUES (?, ?, ?, ?, ?)", respondent, self.template, iteration, *step)
             self._run("DELETE FROM failures WHERE respondent = ?", respondent)
+            if chosen:
+                self.folder.put_result("template", respondent, json.dumps(chosen))
 
     def save_evidence(self, respondent: str, text: str) -> None:
         self._run("INSERT INTO personas VALUES (?, ?, 1, ?, NULL)", respondent, EVIDENCE, text)
@@ -180,7 +185,7 @@ class Panel:
 
     @property
     def ledger(self) -> Ledger:
-        return Ledger(self.folder.database)
+        return self.folder.ledger
 
     def check_output(self, out: Path, *inputs: str | Path) -> None:
         """Refuse, before any work, a file that cannot be written or that would replace something needed."""

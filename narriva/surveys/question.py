@@ -103,6 +103,11 @@ class Answer(NamedTuple):
     def label(self) -> str:
         return self.question.options[self.choice]
 
+    @property
+    def line(self) -> str:
+        """As a raw history has it in the paper."""
+        return f"{self.question.text} {self.label}\n"
+
 
 class Known:
     """Finds the question of a survey that a newly typed one repeats."""

@@ -8,12 +8,14 @@ import numpy as np
 from narriva.arrays import Flags, Ints
 from narriva.errors import NarrivaError
 from narriva.seeds import generator
+from narriva.surveys.question import DEMOGRAPHIC
 from narriva.surveys.survey import Survey
 
 GENERATION, CALIBRATION, EVALUATION = 0, 1, 2
 HELD_OUT = 0.2
 CALIBRATION_SHARE = 0.25
 """Of the held-out part."""
+_FEWEST_SCENARIOS = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +48,14 @@ class Split:
         return Split(self.generation, np.where(borrowed, CALIBRATION, GENERATION).astype(np.int8))
 
 
-def split(survey: Survey, holdout: str = "answers", seed: int = 0) -> Split:
+def split(
+    survey: Survey,
+    holdout: str = "answers",
+    seed: int = 0,
+    *,
+    held_out: float = HELD_OUT,
+    calibrating: float = CALIBRATION_SHARE,
+) -> Split:
     """Hold out a fifth of each person's answers, of the questions or of the scenarios; or `none`."""
     if holdout == "none":
         return Split(survey, np.full(survey.answers.shape, GENERATION, dtype=np.int8))
@@ -59,8 +68,27 @@ def split(survey: Survey, holdout: str = "answers", seed: int = 0) -> Split:
         present = np.atleast_2d(present.any(axis=0))
         if present.sum() < 2:
             raise NarrivaError(f"This survey has too few {holdout} to hold any out. Use --holdout answers or none.")
-    roles = _deal(present, generator("split", seed))
+    roles = _deal(present, generator("split", seed), held_out, calibrating)
     return Split(survey, np.broadcast_to(roles[:, unit], survey.answers.shape).copy())
+
+
+def halves(survey: Survey, seed: int) -> tuple[Survey, Survey]:
+    """Two surveys that share no respondent and no question but the demographics. Each gets half of each domain."""
+    rng, unit = generator("halves", seed), whole_units(survey)
+    domains = np.array([question.domain for question in survey.questions])
+    order = rng.permutation(unit.max() + 1)
+    order = order[np.argsort(domains[np.unique(unit, return_index=True)[1]][order], kind="stable")]
+    side, people = order.argsort()[unit] % 2, np.array_split(rng.permutation(len(survey.respondents)), 2)
+    first, second = (survey.taking(np.sort(people[n])).asking((side == n) | (domains == DEMOGRAPHIC)) for n in (0, 1))
+    return first, second
+
+
+def whole_units(survey: Survey) -> Ints:
+    """Scenarios or, where there are too few or one is much of the survey, questions."""
+    scenario = units(survey, by_scenario=True)
+    sizes = np.bincount(scenario)
+    enough = len(sizes) >= _FEWEST_SCENARIOS and sizes.max() <= len(scenario) / 4
+    return scenario if enough else units(survey, by_scenario=False)
 
 
 def units(survey: Survey, *, by_scenario: bool) -> Ints:
@@ -74,12 +102,12 @@ def units(survey: Survey, *, by_scenario: bool) -> Ints:
     return np.unique(unit, return_inverse=True)[1]
 
 
-def _deal(present: Flags, rng: np.random.Generator) -> Ints:
+def _deal(present: Flags, rng: np.random.Generator, held_out: float, share: float) -> Ints:
     """In each row, a role for each unit. A row with two or more keeps one to generate and one to evaluate."""
     rank = np.where(present, rng.random(present.shape, dtype=np.float32), 2).argsort(axis=1, kind="stable")
     rank = rank.argsort(axis=1)
     size = present.sum(axis=1, keepdims=True)
-    held = np.where(size < 2, 0, np.maximum(1, np.round(size * HELD_OUT)))
+    held = np.where(size < 2, 0, np.maximum(1, np.round(size * held_out)))
     # Rounding at random leaves calibration answers even where each person has only two or three held out.
-    calibrating = np.minimum(np.floor(held * CALIBRATION_SHARE + rng.random(size.shape)), held - 1)
+    calibrating = np.minimum(np.floor(held * share + rng.random(size.shape)), held - 1)
     return np.select([rank < calibrating, rank < held], [CALIBRATION, EVALUATION], GENERATION).astype(np.int8)

@@ -1,7 +1,7 @@
 """Respondents, questions, answers and weights."""
 
 import hashlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -54,6 +54,19 @@ class Survey:
         return np.concatenate([np.bincount(column[column >= 0], minlength=size) for column, size in columns]) * 1.0
 
     @cached_property
+    def indicators(self) -> Any:
+        """Respondents by cells, sparse: 1 for each option chosen."""
+        from scipy import sparse
+
+        rows, columns = np.nonzero(self.answers >= 0)
+        chosen = rows, self.cells.starts[columns] + self.answers[rows, columns]
+        return sparse.csr_array((np.ones(len(rows)), chosen), shape=(len(self.respondents), len(self.cells)))
+
+    @property
+    def weighting(self) -> Floats:
+        return np.ones(len(self.respondents)) if self.weights is None else self.weights
+
+    @cached_property
     def responded(self) -> Flags:
         """For each respondent, whether they have any answer."""
         return np.asarray((self.answers >= 0).any(axis=1))
@@ -79,6 +92,9 @@ class Survey:
         own = self.answers[self.rows[respondent]]
         return [Answer(self.questions[column], int(own[column])) for column in np.flatnonzero(own >= 0)]
 
+    def asked(self, respondent: str) -> list[Question]:
+        return [self.questions[column] for column in np.flatnonzero(self.answers[self.rows[respondent]] >= 0)]
+
     def examples(self, respondent: str, *, sensitive: bool = False) -> list[Any]:
         """One respondent's answers as `dspy.Example`s. They may go to any model, so sensitive ones only on request."""
         import dspy
@@ -99,6 +115,16 @@ class Survey:
         """The same survey with every other answer missing."""
         return replace(self, answers=np.where(keep, self.answers, MISSING).astype(np.int8))
 
+    def of(self, respondents: Iterable[str]) -> "Survey":
+        """The same survey with everybody else's answers missing."""
+        keep = np.zeros((len(self.respondents), 1), dtype=bool)
+        keep[[self.rows[name] for name in respondents]] = True
+        return self.only(keep)
+
+    def on(self, domain: str) -> "Survey":
+        """The same survey with the answers in every other domain missing."""
+        return self.only(np.array([question.domain == domain for question in self.questions], dtype=bool))
+
     def answered(self) -> "Survey":
         """The same survey without the questions that nobody answered."""
         return self.asking(~self.unanswered)
@@ -115,7 +141,10 @@ class Survey:
 
     def sample(self, size: int, rng: np.random.Generator) -> "Survey":
         """At most `size` of the respondents who answered anything."""
-        rows = np.sort(rng.permutation(np.flatnonzero(self.responded))[:size])
+        return self.taking(np.sort(rng.permutation(np.flatnonzero(self.responded))[:size]))
+
+    def taking(self, rows: Ints) -> "Survey":
+        """Only these respondents, without their attributes."""
         weights = None if self.weights is None else self.weights[rows]
         return Survey(tuple(self.respondents[row] for row in rows), self.questions, self.answers[rows], weights)
 

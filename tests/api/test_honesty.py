@@ -44,7 +44,9 @@ def test_changing_every_evaluation_answer_changes_no_prompt(server, model):
 
 
 def test_changing_every_evaluation_answer_changes_no_sweep():
-    first, second = (narriva.sweep(survey, 2, limit=5) for survey in surveys("answers"))
+    first, second = (
+        narriva.sweep(own, 2, limit=5, out=name) for own, name in zip(surveys("answers"), "ab", strict=True)
+    )
     assert first.equals(second)
 
 

@@ -44,7 +44,7 @@ def test_the_main_job_keeps_to_the_contract(survey):
     assert chances[row.answer] == row.confidence == max(chances.values())
     assert narriva("load", "p", "p.jsonl") == "Personas changed: 0.\n"
     assert "On Photos" in narriva("show", "p", "--scopes")
-    assert "Best: --candidates" in narriva("sweep", "survey.csv", "--trials", 2)
+    assert "narriva compile survey.csv --candidates" in narriva("sweep", "survey.csv", "--trials", 2)
 
 
 def test_the_commands_say_what_a_model_costs_and_what_was_applied(survey, server, model):
