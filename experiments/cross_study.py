@@ -44,7 +44,7 @@ def run(lab: Lab) -> Finding:
         raise NarrivaError("The source has too few questions to write personas from.")
     table = pd.DataFrame.from_dict(rows, orient="index").rename_axis("arm")
     if "related" in table and table["related"].min() < 1:
-        notes.append("`related` is the share of questions worded like the source's. On the rest, this engine guesses.")
+        notes.append("`related` is the share of questions like the source's. On the rest, this engine guesses.")
 
     def draw(axes: list[Any]) -> None:
         bars = pd.DataFrame({name: own["tv_complement"].row("score") for name, own in scores.items()}).T
@@ -83,5 +83,5 @@ def _answers(lab: Lab, survey: Survey, hidden: Survey) -> tuple[Sequence[str], F
         ranked = sorted(cast.written, key=lambda name: -cast.step(name)[1])
         cast = lab.cast(survey, ranked[: -(-len(ranked) // 2)])
     predicted, engine = lab.predict(cast, hidden.questions), cast.program.state.engine
-    related = {"related": float(np.mean([engine.is_related(q) for q in hidden.questions]))} if engine else {}
+    related = {"related": float(np.mean([not engine.why_unrelated(q) for q in hidden.questions]))} if engine else {}
     return list(predicted), np.array([np.concatenate(own) for own in predicted.values()]), related

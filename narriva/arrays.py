@@ -1,5 +1,6 @@
 """Array types, and sums over the runs of a flat array."""
 
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,14 @@ class Runs:
 
     def __len__(self) -> int:
         return len(self.owner)
+
+    @cached_property
+    def summing(self) -> Any:
+        """A sparse matrix that totals each run. Over many rows at once it is much quicker than `sum`."""
+        from scipy import sparse
+
+        ones = np.ones(len(self), dtype=np.float32), np.arange(len(self)), np.append(self.starts, len(self))
+        return sparse.csr_array(ones, shape=(len(self.sizes), len(self)))
 
     def sum(self, values: Floats) -> Floats:
         """Each run's total along the last axis."""

@@ -12,25 +12,37 @@ import matplotlib
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
-from matplotlib.rcsetup import cycler  # type: ignore[attr-defined]
+from matplotlib.rcsetup import cycler
 
 MAIN, SECOND, MUTED = "#1f5f8b", "#d1731f", "#9aa5ad"
 _STYLE: Any = {
     "text.parse_math": False, "font.size": 9.5, "axes.spines.top": False, "axes.spines.right": False,
     "axes.titlesize": 10.5, "axes.titlelocation": "left", "legend.frameon": False, "svg.hashsalt": "narriva",
-    "axes.prop_cycle": cycler("color", [MAIN, SECOND, MUTED, "#3c8d5a", "#8c5aa6"]),
+    "axes.prop_cycle": cycler("color", [MAIN, SECOND, MUTED, "#3c8d5a", "#8c5aa6", "#c9a227", "#b5474f", "#4fb0c6"]),
 }  # fmt: skip
 
 
 @contextmanager
 def drawing(out: Path | io.BytesIO, panels: int = 1, height: float = 3.2, title: str = "") -> Iterator[list[Any]]:
     """Yields axes side by side, and then saves them: to a file by its suffix, or to a buffer as SVG."""
+    with _figure(out, max(7, 4.4 * panels), height, title) as figure:
+        yield list(figure.subplots(1, panels, squeeze=False)[0])
+
+
+@contextmanager
+def stacked(out: Path, heights: Sequence[float], title: str) -> Iterator[list[Any]]:
+    with _figure(out, 10, sum(heights) + 0.4, title) as figure:
+        yield list(figure.subplots(len(heights), squeeze=False, height_ratios=heights)[:, 0])
+
+
+@contextmanager
+def _figure(out: Path | io.BytesIO, width: float, height: float, title: str) -> Iterator[Figure]:
     with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from font")
-        figure = Figure(figsize=(max(7, 4.4 * panels), height), layout="constrained")
+        figure = Figure(figsize=(width, height), layout="constrained")
         if title:
             figure.suptitle(title, x=0.01, ha="left")
-        yield list(figure.subplots(1, panels, squeeze=False)[0])
+        yield figure
         figure.savefig(out, dpi=150, format="svg" if isinstance(out, io.BytesIO) else None)
 
 

@@ -1,11 +1,9 @@
 """What a compiled program has learned. DSPy saves only what is a `Parameter`."""
 
 import base64
-import io
 from dataclasses import asdict, dataclass
 from typing import Any
 
-import numpy as np
 from dspy.predict.parameter import Parameter
 
 from narriva.embedded.engine import Engine
@@ -23,20 +21,16 @@ class State(Parameter):
         self.persona = ""
 
     def dump_state(self, json_mode: bool = True) -> dict[str, Any]:
-        arrays = io.BytesIO()
-        if self.engine:
-            np.savez(arrays, **self.engine.population.to_arrays())
+        arrays = self.engine.population.to_bytes() if self.engine else b""
         template = asdict(self.template) if self.template else None
         return {
             "persona": self.persona,
             "template": template,
-            "population": base64.b64encode(arrays.getvalue()).decode(),
+            "population": base64.b64encode(arrays).decode(),
         }
 
     def load_state(self, state: dict[str, Any]) -> None:
         self.persona = state["persona"]
         self.template = Template(**state["template"]) if state["template"] else None
         arrays = base64.b64decode(state["population"])
-        self.engine = (
-            Engine(Population.from_arrays(np.load(io.BytesIO(arrays), allow_pickle=False))) if arrays else None
-        )
+        self.engine = Engine(Population.from_bytes(arrays)) if arrays else None

@@ -1,7 +1,10 @@
 """Learns how to mix a language model with the embedded engine, from calibration answers."""
 
+import json
+
 from threadpoolctl import threadpool_limits
 
+from narriva import selective
 from narriva.api.plan import Plan
 from narriva.arrays import Floats
 from narriva.embedded.crossfit import fit_calibrated
@@ -51,8 +54,19 @@ def learn_blend(plan: Plan, panel: Panel) -> Blend:
         for_each("Calibrating", lambda name: _model_says(plan, split, program, learned[name], name), respondents)
     )
     engine.predictor.prepare(split.calibration.answered().questions)
-    found = [cases(name, *own) for name in respondents if not isinstance(own := said[name], CallFailed)]
-    return Blend.fit([case for own in found for case in own])
+    found = {name: (own[0], cases(name, *own)) for name in respondents if not isinstance(own := said[name], CallFailed)}
+    blend = Blend.fit([case for _, own in found.values() for case in own])
+    for name, pairs in found.items():
+        mixed = (
+            (a, blend.apply(case.model, case.embedded, new=case.new), case.new) for a, case in zip(*pairs, strict=True)
+        )
+        trials = [
+            own
+            for answer, chances, new in mixed
+            for own in selective.trial(answer.question, chances, answer.choice, new=new)
+        ]
+        panel.folder.put_result("trials", name, json.dumps(trials))
+    return blend
 
 
 def rehearse_blend(plan: Plan, persona: str) -> None:

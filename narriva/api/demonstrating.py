@@ -12,7 +12,5 @@ from narriva.surveys.synthetic import synthetic_table
 def demo(out: str | Path = "demo-panel") -> Evaluation:
     """Compile and evaluate a made-up survey with the embedded engine."""
     survey = read_survey(synthetic_table())
-    evaluation = evaluate(
-        compile(replace(survey, origin={**survey.origin, "synthetic": True}), out, template="evidence")
-    )
-    return Evaluation(evaluation, synthetic=True)
+    labelled = replace(survey, origin={**survey.origin, "synthetic": True})
+    return Evaluation(evaluate(compile(labelled, out, template="evidence")), synthetic=True)

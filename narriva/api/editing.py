@@ -22,7 +22,12 @@ class Loaded(NamedTuple):
 
 
 def show(panel: str | Path | Panel, respondent: str | None = None) -> str:
-    """A respondent's persona, or the first one's."""
+    """A respondent's persona, with any answers recorded since; or the first one's; or the one in a persona's file."""
+    in_a_file = not isinstance(panel, Panel) and Path(panel).is_file()
+    if in_a_file or (respondent is not None and open_panel(panel).folder.person(respondent)):
+        from narriva.api.deciding import open_person
+
+        return open_person(panel, respondent).persona
     panel = open_panel(panel)
     return str(panel.persona(panel.first() if respondent is None else respondent))
 
@@ -50,6 +55,12 @@ def export(
         if out is None:
             raise NarrivaError("A panel to share needs a folder. Name one with `out`.")
         panel.check_output(Path(out))
+        if not panel.models:
+            from narriva.api.simulating import measured_error
+            from narriva.api.using import Using
+
+            # The copy will have no answers to measure it on.
+            measured_error(panel, Using(panel, {}).program, None)
         return export(sharing.share(panel, Path(out)))
     personas = panel.personas()
     chosen = panel.folder.results("template")

@@ -65,4 +65,6 @@ def record(
     if track_personas and panel.compiled():
         texts["personas.json"] = json.dumps({name: str(own) for name, own in panel.personas().items()}, indent=1)
     key = digest(panel.folder.get("id"), params)
-    Tracker().log(key, panel.path.resolve().name, params, metrics, texts=texts, finished=finished)
+    run = Tracker().log(key, panel.path.resolve().name, params, metrics, texts=texts, finished=finished)
+    if run and "personas.json" in texts:
+        panel.folder.put("tracked_personas", sorted({*(panel.folder.get("tracked_personas") or ()), run}))

@@ -17,6 +17,7 @@ from narriva.programs.blend import Blend
 from narriva.programs.program import PersonaProgram
 from narriva.programs.templates import BASIC, EVIDENCE
 from narriva.settings import Access, from_options
+from narriva.surveys.inference.domains import sensitive
 from narriva.surveys.question import Question
 
 
@@ -42,11 +43,16 @@ class Using:
             )
         lm = self.lms.get("predict")
         self.predictor: str | None = lm.model if lm else None
-        template = BASIC if lm else EVIDENCE
-        self.program = PersonaProgram(template, paper=panel.settings.paper, engine=panel.engine, predict_lm=lm)
+        template, settings = BASIC if lm else EVIDENCE, panel.settings
+        self.program = PersonaProgram(
+            template, length=settings.length, paper=settings.paper, engine=panel.engine, generate_lm=lm, predict_lm=lm
+        )
         # What was learned about one model's probabilities says nothing about another's.
         if (blend := panel.folder.get("blend")) and self.predictor == panel.models["predict"]:
             self.program.blend = Blend(**blend)
+
+    def may_send(self, question: Question) -> bool:
+        return not (sensitive(question.text, question.options) and withholds(self.access, self.lms))
 
     def check(self, personas: Mapping[str, Persona], asked: Sequence[Question] = ()) -> None:
         """Refuse unreadable lines before anything is predicted or paid for."""

@@ -1,14 +1,14 @@
 """The commands. Each imports its Python twin only when it runs, so that `--help` answers at once."""
 
 import sys
+from pathlib import Path
 from typing import Any
 
 import click
 
 import narriva as api
-from narriva.cli import options, output, studies
+from narriva.cli import options, output, people, pilots, studies
 from narriva.cli.inspection import inspection
-from narriva.errors import Pending
 from narriva.settings import STUDIES
 
 
@@ -19,19 +19,6 @@ class _Commands(click.Group):
         except KeyboardInterrupt:
             output.say("Interrupted. Finished work is kept; run the same command to go on.", err=True)
             sys.exit(130)
-
-
-class _Calling(click.Command):
-    """A command that may call a model, and so may ask before spending, or end waiting for a batch."""
-
-    def invoke(self, context: click.Context) -> Any:
-        context.params["confirm"] = options.confirmation()
-        try:
-            return super().invoke(context)
-        except Pending as waiting:
-            found = {"pending": [str(file) for file in waiting.files], "message": str(waiting)}
-            output.show(found, context.params["as_json"], lambda own: output.say(own["message"]))
-            return None
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
@@ -48,7 +35,7 @@ def demo(out: str, as_json: bool) -> None:
     output.show(api.demo(out), as_json, lambda found: output.demo(found, api.show(out)))
 
 
-@narriva.command(cls=_Calling)
+@narriva.command(cls=options.Calling)
 @click.argument("file")
 @click.option("--write-codebook", metavar="FILE", help="Write what was inferred as YAML, to edit and pass back.")
 @click.option("--trace", metavar="FILE", help="Write a CSV that ties each name in a panel to a row of the file.")
@@ -60,7 +47,7 @@ def inspect(file: str, as_json: bool, **given: Any) -> None:
     output.show(api.inspect(file, **given), as_json, inspection)
 
 
-@narriva.command(cls=_Calling)
+@narriva.command(cls=options.Calling)
 @click.argument("file")
 @click.option("--out", default="panel", show_default=True, help="The panel's folder.")
 @click.option("--limit", type=int, help="Only the first so many respondents. Raise it later to go on.")
@@ -79,7 +66,7 @@ def compile(file: str, estimate: bool, recompile: bool, track_personas: bool, as
     sys.exit(bool(found["failures"]))
 
 
-@narriva.command(cls=_Calling)
+@narriva.command(cls=options.Calling)
 @click.argument("panel")
 @click.option("--by-iteration", is_flag=True, help="Also score the personas after each iteration.")
 @options.access
@@ -99,6 +86,9 @@ def evaluate(panel: str, estimate: bool, as_json: bool, **given: Any) -> None:
 @options.as_json
 def show(panel: str, respondent: str | None, scopes: bool, as_json: bool) -> None:
     """Print a respondent's persona, or the first one's."""
+    if Path(panel).is_file():
+        output.show({"engine": "embedded", "persona": api.show(panel)}, as_json, lambda own: output.say(own["persona"]))
+        return
     opened = api.open_panel(panel)
     if scopes:
         output.show({"scopes": api.scopes(opened)}, as_json, lambda found: output.say("\n".join(found["scopes"])))
@@ -110,12 +100,17 @@ def show(panel: str, respondent: str | None, scopes: bool, as_json: bool) -> Non
 
 @narriva.command()
 @click.argument("panel")
-@click.option("--out", required=True, help="A .jsonl file, or a folder for Markdown files to edit.")
+@click.argument("respondent", required=False)
+@click.option("--out", required=True, help="A .jsonl file, a folder for Markdown, or for one respondent a .json file.")
 @click.option("--force", is_flag=True, help="Replace Markdown files that differ from the panel.")
 @click.option("--share", is_flag=True, help="Write a panel without answers, attributes, stored replies or ids.")
 @options.as_json
-def export(panel: str, out: str, force: bool, share: bool, as_json: bool) -> None:
-    """Write the personas to files."""
+def export(panel: str, respondent: str | None, out: str, force: bool, share: bool, as_json: bool) -> None:
+    """Write the personas to files, or one respondent's as a portable file."""
+    if respondent is not None:
+        api.open_person(panel, respondent).export(out)
+        output.show({"out": out}, as_json, lambda _: output.say(f"Wrote {out}. It is personal data."))
+        return
     opened = api.open_panel(panel)
     found = {
         "personas": len(api.export(opened, out, force=force, share=share)),
@@ -134,7 +129,7 @@ def load(panel: str, personas: str, as_json: bool) -> None:
     output.show(api.load(panel, personas)._asdict(), as_json, output.loaded)
 
 
-@narriva.command(cls=_Calling)
+@narriva.command(cls=options.Calling)
 @click.argument("panel")
 @click.argument("asks")
 @click.option("--out", default="predictions.csv", show_default=True, help="The CSV file to write.")
@@ -154,7 +149,7 @@ def predict(panel: str, asks: str, out: str, estimate: bool, as_json: bool, **gi
     sys.exit(bool(failed))
 
 
-@narriva.command(cls=_Calling)
+@narriva.command(cls=options.Calling)
 @click.argument("file")
 @click.option("--trials", default=10, show_default=True, help="Settings to try.")
 @click.option("--jobs", default=2, show_default=True, help="Trials to run side by side.")
@@ -175,7 +170,7 @@ def sweep(file: str, estimate: bool, as_json: bool, **given: Any) -> None:
     )
 
 
-@narriva.command(cls=_Calling)
+@narriva.command(cls=options.Calling)
 @click.argument("name", metavar="NAME", type=click.Choice(STUDIES))
 @click.argument("file")
 @click.option("--target", metavar="FILE", help="For cross-study, the survey to predict.  [default: half of FILE]")
@@ -212,3 +207,7 @@ def report(panel: str, out: str, personas: bool, as_json: bool) -> None:
 def ui(port: int) -> None:
     """Open the tracked runs in the MLflow UI."""
     api.ui(port)
+
+
+for command in (*pilots.COMMANDS, *people.COMMANDS):
+    narriva.add_command(command)

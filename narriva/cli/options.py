@@ -6,9 +6,24 @@ from typing import Any
 
 import click
 
+from narriva.cli import output
+from narriva.errors import Pending
 from narriva.settings import HOLDOUTS, Access, Settings
 
 Decorator = Callable[[Any], Any]
+
+
+class Calling(click.Command):
+    """A command that may call a model, and so may ask before spending, or end waiting for a batch."""
+
+    def invoke(self, context: click.Context) -> Any:
+        context.params["confirm"] = _confirm if sys.stdin.isatty() else None
+        try:
+            return super().invoke(context)
+        except Pending as waiting:
+            found = {"pending": [str(file) for file in waiting.files], "message": str(waiting)}
+            output.show(found, context.params["as_json"], lambda own: output.say(own["message"]))
+            return None
 
 
 def _all(*decorators: Decorator) -> Decorator:
@@ -50,8 +65,10 @@ def _confirm(estimate: float) -> float:
     return suggested
 
 
-def confirmation() -> Callable[[float], float] | None:
-    return _confirm if sys.stdin.isatty() else None
+def _context(_context: click.Context, _parameter: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
+    if not all("=" in pair for pair in given):
+        raise click.BadParameter("give a name and a value, such as data=Location")
+    return dict(pair.split("=", 1) for pair in given)
 
 
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
@@ -79,6 +96,11 @@ settings = _all(
     click.option("--predict-lm", metavar="MODEL", help="Another model for predicting."),
     click.option("--feedback-lm", metavar="MODEL", help="Another model for feedback."),
 )
+asked = _all(
+    click.option("--options", metavar='"A|B"', help="The options.  [default: those that the person usually has]"),
+    click.option("--context", multiple=True, callback=_context, metavar="NAME=VALUE", help="Such as data=Location."),
+)
+sensitive = click.option("--sensitive", is_flag=True, help="Let a remote model see answers on health and the like.")
 model = _all(
     click.option("--lm", metavar="MODEL", help="A model, such as openai/gpt-4o-mini or ollama_chat/NAME."),
     click.option("--api-base", metavar="URL", help="The address of that model's server."),
@@ -90,7 +112,7 @@ model = _all(
 access = _all(
     model,
     click.option("--estimate", is_flag=True, help="Show calls, cost and where data would go. Send nothing."),
-    click.option("--sensitive", is_flag=True, help="Let a remote model see answers on health, politics and the like."),
+    sensitive,
     _defaulted("--concurrency", Access, "Calls in flight at once."),
     click.option("--requests-per-minute", type=float, help="Most calls a minute."),
     click.option("--tokens-per-minute", type=float, help="Most tokens a minute."),

@@ -107,6 +107,7 @@ class Bases:
         self.question_marks = np.random.default_rng(0).integers(2**38, size=len(questions))
         """Their sum over a set of questions tells that set from any other."""
         self.label_lengths = np.array([len(label) for label in self.labels])
+        self.questions_of = [frozenset(members) for members in bases]
         self.base_sizes = np.array([len(members) for members in bases])
         self.counted = _indicator(counted, (len(self.rows), len(self.cells)))
         pairs = [(base, member) for base, members in enumerate(bases) for member in members]

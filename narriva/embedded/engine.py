@@ -1,7 +1,8 @@
 """The embedded engine for one population, in terms of questions, answers and text."""
 
+from collections import Counter
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
 
 from narriva.arrays import Floats, Ints
@@ -11,6 +12,10 @@ from narriva.embedded.population import Population
 from narriva.embedded.predictor import Predictor
 from narriva.embedded.sheet import Sheet, answer_row
 from narriva.surveys.question import Answer, Question
+from narriva.text import fold
+
+_RELATED = 0.6
+"""Of the familiarity at which probabilities are trusted in full."""
 
 
 class Engine:
@@ -41,9 +46,19 @@ class Engine:
     def is_new(self, question: Question) -> bool:
         return self.predictor.known.find(question) is None
 
-    def is_related(self, question: Question) -> bool:
-        """Whether the survey has a question worded enough like this one to say anything about it."""
-        return self.predictor.familiarity(question) >= 1
+    @cached_property
+    def scales(self) -> dict[frozenset[str], tuple[str, ...]]:
+        """Each set of options that the survey uses, commonest first."""
+        uses = Counter(question.options for question in self.population.questions)
+        return {frozenset(map(fold, options)): options for options, _ in uses.most_common()}
+
+    def why_unrelated(self, question: Question) -> str | None:
+        """Why the engine can say nothing about a question, if it cannot."""
+        if 2 * max(len(question.scale & scale) for scale in self.scales) <= len(question.scale):
+            return "No known question has options like these, and the embedded engine cannot read their meaning."
+        if self.predictor.familiarity(question) < _RELATED:
+            return "No known question is worded like this one, and the embedded engine compares words, not meanings."
+        return None
 
     def predict(self, persona: str, questions: Sequence[Question]) -> list[Floats]:
         return self.predictor.predict(self.evidence.read(persona), questions)

@@ -59,7 +59,12 @@ def refine_covariance(prior: Floats, noise: float, seen: Sequence[Seen], strengt
 def precision(covariance: Floats, noise: float, vector: Seen) -> Floats:
     block = covariance.ravel().take(_pairs(vector.places, len(covariance)))
     block[np.diag_indices_from(block)] += noise + vector.noise
-    lower = lapack.spotri(lapack.spotrf(block.T, lower=True, overwrite_a=True)[0], lower=True, overwrite_c=True)[0]
+    return inverse(block)
+
+
+def inverse(matrix: Floats) -> Floats:
+    """Of a covariance, which it overwrites."""
+    lower = lapack.spotri(lapack.spotrf(matrix.T, lower=True, overwrite_a=True)[0], lower=True, overwrite_c=True)[0]
     full: Floats = lower + lower.T
     full[np.diag_indices_from(full)] /= 2
     return full
@@ -70,9 +75,9 @@ def _moments(covariance: Floats, noise: float, seen: Sequence[Seen]) -> tuple[Fl
     pulls = np.zeros((len(seen), len(covariance)), dtype=np.float32)
     freedom = np.zeros_like(covariance)
     for pull, vector in zip(pulls, seen, strict=True):
-        inverse = precision(covariance, noise, vector)
-        pull[vector.places] = inverse @ vector.values
-        np.add.at(freedom.ravel(), _pairs(vector.places, len(covariance)).ravel(), inverse.ravel())
+        own = precision(covariance, noise, vector)
+        pull[vector.places] = own @ vector.values
+        np.add.at(freedom.ravel(), _pairs(vector.places, len(covariance)).ravel(), own.ravel())
     return pulls.T @ pulls, freedom
 
 

@@ -1,13 +1,14 @@
 """What the generation answers say about people in general: the crowd's shares, and which answers go together."""
 
+import io
 import json
-from collections.abc import Mapping
-from dataclasses import asdict, dataclass, fields
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field, fields, replace
 from typing import Any
 
 import numpy as np
 from scipy import sparse
-from sklearn.utils.extmath import randomized_svd
 
 from narriva.arrays import Floats, Ints
 from narriva.embedded.contrasts import Contrasts
@@ -60,6 +61,26 @@ class Population:
     traits: Floats
     """The leading directions in which people differ, as columns over the contrasts."""
     link: Floats
+    trials: Floats = field(default_factory=lambda: np.zeros((0, 3)))
+    """For hidden answers: the confidence, whether it was right, and whether the question was new."""
+    asked: float = math.inf
+    """How many of the questions are the survey's. Any others were put to one person only."""
+
+    @property
+    def surveyed(self) -> int:
+        return int(min(self.asked, len(self.questions)))
+
+    def with_link(self, other: "Population") -> "Population":
+        """With what cross-fitting found for a population much like this one."""
+        return replace(self, link=other.link, traits=self.traits * other.traits.any())
+
+    def to_bytes(self) -> bytes:
+        np.savez(packed := io.BytesIO(), **self.to_arrays())
+        return packed.getvalue()
+
+    @classmethod
+    def from_bytes(cls, packed: bytes) -> "Population":
+        return cls.from_arrays(np.load(io.BytesIO(packed), allow_pickle=False))
 
     @property
     def noise(self) -> float:
@@ -67,14 +88,14 @@ class Population:
 
     def to_arrays(self) -> dict[str, Any]:
         """Plain arrays, which load without pickles."""
-        arrays = {field.name: np.asarray(getattr(self, field.name)) for field in fields(self)[2:]}
+        arrays = {own.name: np.asarray(getattr(self, own.name)) for own in fields(self)[2:]}
         described = {"questions": [asdict(question) for question in self.questions], "scopes": self.scopes}
         return {**arrays, "described": np.frombuffer(json.dumps(described).encode(), dtype=np.uint8)}
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, Any]) -> "Population":
         described = json.loads(arrays["described"].tobytes())
-        stored = [arrays[field.name] for field in fields(cls)[2:]]
+        stored = [arrays[own.name] for own in fields(cls)[2:] if own.name in arrays]
         numbers: list[Any] = [array if array.ndim else float(array) for array in stored]
         scopes = tuple(Scope(name, heading, tuple(members)) for name, heading, members in described["scopes"])
         return cls(tuple(map(Question.from_dict, described["questions"])), scopes, *numbers)
@@ -82,11 +103,13 @@ class Population:
 
 def fit_population(generation: Survey, seed: int = 0, like: Population | None = None) -> Population:
     """Fit on generation answers. `like` lends its few kernel weights, which cross-fitting need not learn again."""
+    from sklearn.utils.extmath import randomized_svd
+
     survey = generation.answered()
     if reason := too_large(survey):
         raise NarrivaError(reason)
-    kernels = kernels_of(survey.questions)
-    basis, contrasts = Basis(kernels.known, kernels.known), kernels.known.contrasts
+    features = kernels_of(survey.questions).features(survey.questions)
+    basis, contrasts = Basis(features, features), features.contrasts
     if like is not None and like.weights.shape != basis.shape:
         like = None
     crowd, pull, shares = _fit_crowd(survey, basis, contrasts, like)
@@ -99,7 +122,7 @@ def fit_population(generation: Survey, seed: int = 0, like: Population | None = 
         noise = (1 - OWN_SHARE) * mixture.unexplained
         covariance = refine_covariance(covariance, noise, seen, _KERNEL_STRENGTH, _ROUNDS)
     traits, strengths, _ = randomized_svd(covariance, min(_TRAITS, len(covariance)), random_state=0)
-    scopes = find_scopes(survey.questions, _profiles(survey, contrasts.to_cells @ traits * np.sqrt(strengths)))
+    scopes = scopes_of(survey.questions, traits, strengths)
     people = float((cells_each > 0).sum())
     rates = (survey.answers >= 0).sum(axis=0) / people
     return Population(
@@ -156,12 +179,13 @@ def _fit_crowd(
     return crowd, pull, plausible_shares(contrasts, covariance @ pull)
 
 
-def _profiles(survey: Survey, loadings: Floats) -> Floats:
-    """For each question, how each of its options loads on the traits, less what all such options share."""
-    _, labels = number_labels(survey.questions)
+def scopes_of(questions: Sequence[Question], traits: Floats, strengths: Floats) -> list[Scope]:
+    """A question's profile is how each of its options loads on the traits, less what all such options share."""
+    contrasts, labels = Contrasts([len(question.options) for question in questions]), number_labels(questions)[1]
+    loadings = contrasts.to_cells @ traits * np.sqrt(strengths)
     member = sparse.csr_array((np.ones(len(labels)), (labels, np.arange(len(labels)))))
     distinct = loadings - (member @ loadings / member.sum(axis=1)[:, None])[labels]
-    profiles = np.zeros((len(survey.questions), survey.cells.sizes.max(), loadings.shape[1]))
-    for profile, question, own in zip(profiles, survey.questions, survey.cells.split(distinct), strict=True):
+    profiles = np.zeros((len(questions), contrasts.cells.sizes.max(), loadings.shape[1]))
+    for profile, question, own in zip(profiles, questions, contrasts.cells.split(distinct), strict=True):
         profile[: len(own)] = own[np.argsort(question.labels)]
-    return profiles.reshape(len(profiles), -1)
+    return find_scopes(questions, profiles.reshape(len(profiles), -1))

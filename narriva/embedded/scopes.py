@@ -6,10 +6,8 @@ from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
-from sklearn.preprocessing import normalize
 
 from narriva.arrays import Floats
-from narriva.embedded.groups import alike, sharing_a_phrase
 from narriva.embedded.kernels import context_columns
 from narriva.surveys.question import Question
 from narriva.text import fold
@@ -87,8 +85,12 @@ def _related(
     members: Mapping[str, tuple[int, ...]], profiles: Floats, listing: str, mentioning: str, heading: str
 ) -> Iterator[Scope]:
     """Scopes for the groups of values or items that people treat alike."""
+    # Only fitting needs scikit-learn and clustering, which are slow to load.
+    from narriva.embedded.groups import alike, sharing_a_phrase
+
     names = list(members)
-    points = normalize(np.array([profiles[list(members[name])].mean(axis=0) for name in names]))
+    points = np.array([profiles[list(members[name])].mean(axis=0) for name in names])
+    points /= np.maximum(np.linalg.norm(points, axis=1, keepdims=True), 1e-12)
     groups = {f'{mentioning} "{phrase}"': group for phrase, group in sharing_a_phrase(names, points)}
     for group, shown in alike(points):
         *others, last = [f'"{names[place]}"' for place in shown] + ["the like"] * (len(group) > len(shown))

@@ -4,6 +4,9 @@ import numpy as np
 
 from narriva.arrays import Floats, Runs
 
+SMALLEST_GROUP = 10
+"""No smaller subgroup is ever shown."""
+
 
 def total_variation(cells: Runs, real: Floats, predicted: Floats) -> Floats:
     return cells.sum(np.abs(real - predicted)) / 2

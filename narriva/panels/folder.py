@@ -33,8 +33,9 @@ PRAGMA user_version = 1;
 COMMIT;
 """
 _TO_FORMAT_2 = """
-BEGIN;
-CREATE TABLE results (key TEXT, respondent TEXT, value TEXT, PRIMARY KEY (key, respondent));
+BEGIN IMMEDIATE;
+CREATE TABLE IF NOT EXISTS results (key TEXT, respondent TEXT, value TEXT, PRIMARY KEY (key, respondent));
+CREATE TABLE IF NOT EXISTS people (respondent TEXT PRIMARY KEY, record TEXT);
 PRAGMA user_version = 2;
 COMMIT;
 """
@@ -79,8 +80,7 @@ class Folder:
             raise NarrivaError(f"Another command is writing to {self.path}. Wait for it to finish.") from error
         try:
             self.database.script("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;")
-            if self.version == 1:
-                self.database.script(_TO_FORMAT_2)
+            self.upgrade()
             yield
         finally:
             # A reader that has the panel open keeps the log, which is safe: it is only less tidy.
@@ -88,6 +88,10 @@ class Folder:
                 self.database.script("PRAGMA busy_timeout = 0; PRAGMA journal_mode = DELETE;")
             self.database.script("PRAGMA busy_timeout = 30000;")
             lock.release()
+
+    def upgrade(self) -> None:
+        if self.version == 1:
+            self.database.script(_TO_FORMAT_2)
 
     def get(self, key: str) -> Any:
         rows = self.database.run("SELECT value FROM manifest WHERE key = ?", key)
@@ -104,16 +108,38 @@ class Folder:
     def put_result(self, key: str, respondent: str, value: str) -> None:
         self.database.run("INSERT OR REPLACE INTO results VALUES (?, ?, ?)", key, respondent, value)
 
+    def person(self, respondent: str) -> Any:
+        """What was recorded about somebody since the survey. It outlives a recompile."""
+        rows = (
+            self.database.run("SELECT record FROM people WHERE respondent = ?", respondent) if self.version > 1 else []
+        )
+        return json.loads(rows[0][0]) if rows else None
+
+    def put_person(self, respondent: str, record: object) -> None:
+        self.database.run("INSERT OR REPLACE INTO people VALUES (?, ?)", respondent, json.dumps(record))
+
     def load_arrays(self, name: str) -> dict[str, Any]:
-        path = self.path / f"{name}.npz"
-        try:
-            with np.load(path, allow_pickle=False) as arrays:
-                return dict(arrays)
-        except (OSError, ValueError, EOFError, zipfile.BadZipFile, zlib.error) as error:
-            raise NarrivaError(f"{path} is missing or damaged. Restore it, or compile into a new folder.") from error
+        return load_arrays(self.path / f"{name}.npz")
 
     def save_arrays(self, name: str, arrays: Mapping[str, Any]) -> None:
-        """The file appears whole or not at all."""
-        partial = self.path / f"{name}.partial.npz"
+        save_arrays(self.path / f"{name}.npz", arrays)
+
+
+def load_arrays(path: Path) -> dict[str, Any]:
+    try:
+        with np.load(path, allow_pickle=False) as arrays:
+            return dict(arrays)
+    except (OSError, ValueError, EOFError, zipfile.BadZipFile, zlib.error) as error:
+        raise NarrivaError(f"{path} is missing or damaged. Restore it, or start again in a new folder.") from error
+
+
+def save_arrays(path: Path, arrays: Mapping[str, Any]) -> None:
+    """The file appears whole or not at all."""
+    partial = path.with_suffix(".partial.npz")
+    try:
         np.savez(partial, allow_pickle=False, **arrays)
-        partial.replace(self.path / f"{name}.npz")
+        partial.replace(path)
+    except OSError as error:
+        with suppress(OSError):
+            partial.unlink()
+        raise NarrivaError(f"{path} cannot be written: {error.strerror or error}.") from error

@@ -15,6 +15,7 @@ from narriva.errors import NarrivaError, hint
 from narriva.models.ledger import Ledger
 from narriva.panels.folder import Folder
 from narriva.personas.persona import Persona
+from narriva.personas.rules import Rule
 from narriva.settings import Settings
 from narriva.surveys.question import Question
 from narriva.surveys.splits import Split
@@ -53,13 +54,16 @@ class Panel:
                     f"{folder.path} was compiled with {_difference(stored, recipe)}. Choose another --out, or add "
                     "--recompile to replace its personas and any edits to them; people's own rules are kept."
                 )
+            tracked = folder.get("tracked_personas")
             with folder.database.transaction():
                 for table in ("manifest", "personas", "edits", "failures", "results"):
                     folder.database.run(f"DELETE FROM {table}")
+                # These were written for another population model, and are written again when next read.
+                folder.database.run("UPDATE people SET record = json_set(record, '$.written', '')")
+                folder.put("tracked_personas", tracked)
         survey = split.survey
         if stored != recipe:
-            weights = {} if survey.weights is None else {"weights": survey.weights}
-            folder.save_arrays("answers", {"answers": survey.answers, "roles": split.roles, **weights})
+            _save_answers(folder, split)
         with folder.database.transaction():
             folder.put("id", folder.get("id") or uuid.uuid4().hex)
             folder.put("version", folder.get("version") or version("narriva"))
@@ -102,6 +106,25 @@ class Panel:
         self.folder.put("population", True)
         self.__dict__.pop("engine", None)
 
+    def save_answers(self, split: Split) -> None:
+        _save_answers(self.folder, split)
+
+    def reload(self) -> None:
+        self.__dict__ = vars(Panel(self.folder))
+
+    def save_rules(self, respondent: str, rules: Sequence[Rule]) -> None:
+        self._run("INSERT OR REPLACE INTO rules VALUES (?, ?)", respondent, "\n".join(rule.line for rule in rules))
+
+    def rules(self, respondent: str) -> tuple[Rule, ...]:
+        stored = self._run("SELECT text FROM rules WHERE respondent = ?", respondent)
+        return Persona.parse(stored[0][0]).rules if stored else ()
+
+    def statements(self, respondent: str) -> tuple[str, str]:
+        """Somebody's embedded persona as it was compiled, and as edited. A newcomer has none."""
+        compiled = self._latest(EVIDENCE, None, respondent).get(respondent, "")
+        persona = self._personas(respondent).get(respondent)
+        return compiled, "" if persona is None else persona.evidence if self.models else persona.learned
+
     def save(self, respondent: str, steps: Sequence[tuple[str, float | None]], chosen: str | None = None) -> None:
         """One respondent's best persona and its generation accuracy after each iteration, and any chosen template."""
         with self.folder.database.transaction():
@@ -121,8 +144,7 @@ class Panel:
         """All of them or none. What was learned stays beneath the edit."""
         with self.folder.database.transaction():
             for respondent, persona in personas.items():
-                rules = "\n".join(rule.line for rule in persona.rules)
-                self._run("INSERT OR REPLACE INTO rules VALUES (?, ?)", respondent, rules)
+                self.save_rules(respondent, persona.rules)
                 self._run("DELETE FROM edits WHERE respondent = ?", respondent)
                 if self.persona(respondent) != persona:
                     self._run("INSERT INTO edits VALUES (?, ?, ?)", respondent, persona.learned, persona.evidence)
@@ -217,6 +239,11 @@ class Panel:
 
 def open_panel(panel: "str | Path | Panel") -> Panel:
     return panel if isinstance(panel, Panel) else Panel(Folder(Path(panel)))
+
+
+def _save_answers(folder: Folder, split: Split) -> None:
+    weights = {} if split.survey.weights is None else {"weights": split.survey.weights}
+    folder.save_arrays("answers", {"answers": split.survey.answers, "roles": split.roles, **weights})
 
 
 def _only(respondent: str | None) -> tuple[str, list[str]]:

@@ -15,6 +15,7 @@ def share(panel: Panel, out: Path) -> Panel:
     """Without answers, attributes, replies, earlier drafts or ids. People are numbered in an order of chance."""
     if out.exists() and (not out.is_dir() or any(out.iterdir())):
         raise NarrivaError(f"{out} exists. Choose a new or empty folder.")
+    panel.folder.upgrade()
     personas, survey = panel.personas(), panel.split.survey
     rows = np.random.default_rng().permutation([survey.rows[name] for name in personas])
     names = {survey.respondents[row]: f"S{number}" for number, row in enumerate(rows, 1)}
@@ -31,6 +32,8 @@ def share(panel: Panel, out: Path) -> Panel:
             if personas[name].evidence:
                 copy.save_evidence(alias, personas[name].evidence)
         copy.save_edits({alias: personas[name] for name, alias in names.items() if personas[name].rules})
+        for key, value in panel.folder.database.run("SELECT key, value FROM results WHERE key LIKE 'audit %'"):
+            folder.put_result(key, "", value)
         for key, value in {"blend": panel.folder.get("blend"), "wanted": len(names), "shared": True}.items():
             folder.put(key, value)
     return copy

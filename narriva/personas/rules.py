@@ -41,7 +41,7 @@ class Rule:
         )
 
     def covers(self, question: Question) -> bool:
-        context = {fold(name): fold(value) for name, value in question.context}
+        context = question.folded_context
         texts = [_stemmed(text) for text in (question.text, *context.values())]
         return all(
             context.get(column) == value if column else any(_stemmed(value) in text for text in texts)

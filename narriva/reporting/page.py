@@ -7,6 +7,7 @@ import jinja2
 
 from narriva.api.evaluating import replayed
 from narriva.errors import NarrivaError
+from narriva.metrics.population import SMALLEST_GROUP
 from narriva.panels.panel import Panel, open_panel
 from narriva.reporting import charts, methods, tables
 
@@ -30,7 +31,7 @@ def report(panel: str | Path | Panel, out: str | Path = "report.html", *, person
         each=each["persona"],
         questions=questions,
         subgroups=tables.subgroups(panel.split.survey, each),
-        smallest=tables.SMALLEST_GROUP,
+        smallest=SMALLEST_GROUP,
         failures=Counter(scores["failures"].values()),
         methods=methods.paragraph(panel, scores),
         command=methods.command(panel),

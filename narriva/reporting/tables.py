@@ -10,9 +10,8 @@ from narriva.arms import arm_names
 from narriva.arrays import Floats
 from narriva.metrics.cases import Cases
 from narriva.metrics.comparison import accuracy_by_respondent, mean_row
+from narriva.metrics.population import SMALLEST_GROUP
 from narriva.surveys.survey import Survey
-
-SMALLEST_GROUP = 10
 
 
 def arms(scores: Mapping[str, Any]) -> dict[str, dict[str, Any]]:

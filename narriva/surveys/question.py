@@ -67,6 +67,10 @@ class Question:
         return frozenset(self.labels)
 
     @cached_property
+    def folded_context(self) -> dict[str, str]:
+        return {fold(name): fold(value) for name, value in self.context}
+
+    @cached_property
     def key(self) -> tuple[str, frozenset[str]]:
         """Equal for two askings of one question, whatever the order of its options."""
         return fold(self.text), self.scale
@@ -89,9 +93,10 @@ class Question:
         return self.labels.index(fold(label))
 
 
-def number_labels(questions: Iterable[Question]) -> tuple[list[str], Ints]:
+def number_labels(questions: Iterable[Question | tuple[str, ...]]) -> tuple[list[str], Ints]:
     """The distinct folded labels, and for each option of each question its place among them."""
-    names, places = np.unique([label for question in questions for label in question.labels], return_inverse=True)
+    scales = (own.labels if isinstance(own, Question) else own for own in questions)
+    names, places = np.unique([label for scale in scales for label in scale], return_inverse=True)
     return names.tolist(), places
 
 
@@ -123,10 +128,10 @@ class Known:
         """Context that the asker left out does not matter; context that differs makes the question new."""
         if (index := self._exact.get(question)) is not None:
             return index
-        given = {fold(name): fold(value) for name, value in question.context}
+        given = question.folded_context
         matches = [
             index
             for index in self._worded.get(question.key, ())
-            if all(given.get(fold(name), fold(value)) == fold(value) for name, value in self.questions[index].context)
+            if all(given.get(name, value) == value for name, value in self.questions[index].folded_context.items())
         ]
         return matches[0] if len(matches) == 1 else None

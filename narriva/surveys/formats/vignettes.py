@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from itertools import groupby
+from itertools import groupby, product
 
 import numpy as np
 import pandas as pd
@@ -34,6 +34,13 @@ def scenarios(questionnaire: Questionnaire) -> dict[str, list[Item]]:
                 found[item.id], asked = [text for text in texts if _sets_scene(text, item, once=once)], True
         carried = [] if asked else [text for text in texts if _is_conditional(text) or PIPE.search(text.text)]
     return found
+
+
+def readings(item: Item, texts: list[Item]) -> list[str]:
+    """Each scenario that somebody could read before the question."""
+    steps = [list(group) for _, group in groupby(texts, lambda text: _same_path(text, item))]
+    choices = [[" ".join(t.text for t in own)] if _same_path(own[0], item) else [t.text for t in own] for own in steps]
+    return [" ".join(parts) for parts in product(*choices)]
 
 
 def add_scenario(column: Column, item: Item, texts: list[Item], fields: Mapping[str, Cells]) -> bool:

@@ -1,0 +1,1 @@
+"""One person's persona at work: deciding for them, and learning from what they answer."""

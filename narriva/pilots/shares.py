@@ -1,0 +1,82 @@
+"""Turns each persona's probabilities into shares with intervals: overall, by subgroup, and side by side."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from narriva.arrays import Flags, Floats
+from narriva.metrics.population import SMALLEST_GROUP, effective_size
+from narriva.pilots import intervals
+from narriva.surveys.question import Question
+
+
+@dataclass(frozen=True, eq=False)
+class Simulated:
+    question: Question
+    chances: Floats | None
+    """Personas by options, unless the engine can say nothing."""
+    reach: Floats | None = None
+    known: bool = False
+    reason: str | None = None
+
+
+def described(own: Simulated, weights: Floats, groups: Mapping[str, Sequence[str]]) -> dict[str, Any]:
+    question = own.question
+    found: dict[str, Any] = {
+        "text": question.text,
+        "options": list(question.options),
+        "context": dict(question.context),
+    }
+    found |= {"compare": question.scenario or None, "known": own.known, "reason": own.reason}
+    if own.chances is None:
+        return found | dict.fromkeys(("shares", "low", "high")) | {"base": 0, "effective_base": 0, "subgroups": []}
+    members = (
+        (name, str(group), np.array(values) == group)
+        for name, values in groups.items()
+        for group in dict.fromkeys(values)
+        if group
+    )
+    subgroups = [
+        {"attribute": name, "group": group, **_shares(own, weights, rows)}
+        for name, group, rows in members
+        if rows.sum() >= SMALLEST_GROUP and weights[rows].any()
+    ]
+    return found | _shares(own, weights, np.ones(len(weights), dtype=bool)) | {"subgroups": subgroups}
+
+
+def contrasts(questions: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
+    """Each wording against the first of its group. Their errors are taken as independent."""
+    firsts: dict[object, int] = {}
+    found = []
+    for place, own in enumerate(questions):
+        if (
+            own["compare"]
+            and own["shares"]
+            and (first := firsts.setdefault((own["compare"], *own["options"]), place)) != place
+        ):
+            (a, a_low, a_high), (b, b_low, b_high) = (
+                np.array([q["shares"], q["low"], q["high"]]) for q in (own, questions[first])
+            )
+            low, high = a - b - np.hypot(a - a_low, b_high - b), a - b + np.hypot(a_high - a, b - b_low)
+            ends = {"difference": (a - b).tolist(), "low": low.tolist(), "high": high.tolist()}
+            found.append(
+                {"question": place, "against": first, **ends, "beyond_error": bool((low > 0).any() or (high < 0).any())}
+            )
+    return found
+
+
+def _shares(own: Simulated, weights: Floats, rows: Flags) -> dict[str, Any]:
+    """A part of the panel has sampling error of its own, on top of the whole's."""
+    assert own.chances is not None and own.reach is not None
+    shares, size = np.average(own.chances[rows], axis=0, weights=weights[rows]), effective_size(weights[rows])
+    extra = max(intervals.sampling(size) ** 2 - intervals.sampling(effective_size(weights)) ** 2, 0)
+    low, high = intervals.around(shares, np.sqrt(own.reach**2 + extra))
+    return {
+        "shares": shares.tolist(),
+        "low": low.tolist(),
+        "high": high.tolist(),
+        "base": int(rows.sum()),
+        "effective_base": size,
+    }
