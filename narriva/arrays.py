@@ -38,13 +38,13 @@ class Runs:
         return values / self.sum(values)[..., self.owner]
 
     def softmax(self, scores: Floats) -> Floats:
-        return self.normalise(np.exp(scores - np.maximum.reduceat(scores, self.starts)[self.owner]))
+        return self.normalise(np.exp(scores - np.maximum.reduceat(scores, self.starts, axis=-1)[..., self.owner]))
 
     def argmax(self, values: Floats) -> Ints:
         """The place of the first largest value within each run."""
         places = np.arange(len(self)) - self.starts[self.owner]
-        is_top = values >= np.maximum.reduceat(values, self.starts)[self.owner]
-        return np.minimum.reduceat(np.where(is_top, places, len(self)), self.starts)
+        is_top = values >= np.maximum.reduceat(values, self.starts, axis=-1)[..., self.owner]
+        return np.minimum.reduceat(np.where(is_top, places, len(self)), self.starts, axis=-1)
 
     def places(self, runs: Ints) -> Ints:
         """The flat positions of the given runs, in that order."""

@@ -1,10 +1,11 @@
-"""Runs work for many respondents, side by side where a model is called, with a progress bar."""
+"""Runs work for many respondents, in threads where a model is called and otherwise on workers, with a progress bar."""
 
 import gc
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import contextmanager
 from contextvars import copy_context
+from functools import partial
 from typing import TypeVar
 
 from rich.console import Console
@@ -14,6 +15,7 @@ from threadpoolctl import threadpool_limits
 from narriva.errors import CallFailed, NarrivaError, Pending, RunStopped
 from narriva.models.gateway import running, serving
 from narriva.models.rehearsal import Rehearsal
+from narriva.workers import mapped
 
 Result = TypeVar("Result")
 
@@ -36,17 +38,10 @@ def for_each(
 ) -> Iterator[tuple[str, Result | CallFailed]]:
     """Yields results as they finish. A stop, or a wait for a batch, is raised after all that did finish."""
 
-    def attempt(respondent: str) -> tuple[str, Result | NarrivaError]:
-        try:
-            with serving(respondent):
-                return respondent, work(respondent)
-        except (CallFailed, Pending, RunStopped) as error:
-            return respondent, error
-
     halt: NarrivaError | None = None
     # The matrices of one respondent are too small to gain from threads, and results must not depend on core counts.
     with progress(label, len(respondents)) as advance, threadpool_limits(1):
-        for respondent, result in _mapped(attempt, respondents):
+        for respondent, result in _mapped(partial(_attempt, work), respondents):
             if isinstance(result, Pending | RunStopped):
                 halt = halt if isinstance(halt, RunStopped) else result
             else:
@@ -56,10 +51,18 @@ def for_each(
         raise halt
 
 
+def _attempt(work: Callable[[str], Result], respondent: str) -> tuple[str, Result | NarrivaError]:
+    try:
+        with serving(respondent):
+            return respondent, work(respondent)
+    except (CallFailed, Pending, RunStopped) as error:
+        return respondent, error
+
+
 def _mapped(work: Callable[[str], Result], respondents: Sequence[str]) -> Iterator[Result]:
     gateway = running()
     if gateway is None or gateway.helpers is None:
-        yield from map(work, respondents)
+        yield from map(work, respondents) if gateway else mapped(work, respondents)
         return
     # Respondents are begun in order and few at a time, so that a cap leaves few half done.
     # Even waves spare the run a last few who work alone.

@@ -68,6 +68,8 @@ class Access:
     tokens_per_minute: float | None = None
     timeout: float = 300
     batch: str | Path | None = None
+    scheduler: str | None = None
+    """The address of a Dask cluster to work on."""
     confirm: Callable[[float], float] | None = None
     """Given an estimate in dollars, returns the most that the user agrees to spend."""
 

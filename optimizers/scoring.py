@@ -3,14 +3,15 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Protocol
 
-from narriva.models.gateway import together
 from narriva.programs.questionnaire import Guess
 from narriva.seeds import generator
 from narriva.surveys.question import Answer
 
-Guesser = Callable[[str, Sequence[Answer]], list[Guess]]
+Guesser = Callable[[Sequence[str], Sequence[Answer]], Sequence[Sequence[int]]]
+"""For each persona, the place of the option that it predicts for each answer's question."""
 _SMALLEST_HEAT = 12
 _HEAT_SHARE = 0.2
 
@@ -18,11 +19,16 @@ _HEAT_SHARE = 0.2
 @dataclass(frozen=True)
 class Scored:
     persona: str
-    guesses: list[Guess]
+    answers: Sequence[Answer]
+    predicted: Sequence[int]
 
-    @property
+    @cached_property
+    def guesses(self) -> list[Guess]:
+        return list(map(Guess, self.answers, self.predicted))
+
+    @cached_property
     def accuracy(self) -> float:
-        return sum(not guess.missed for guess in self.guesses) / len(self.guesses)
+        return sum(a.choice == own for a, own in zip(self.answers, self.predicted, strict=True)) / len(self.answers)
 
 
 class Scorer(Protocol):
@@ -35,7 +41,8 @@ class Scorer(Protocol):
 def score_all(
     guess: Guesser, personas: Sequence[str], answers: Sequence[Answer], best: Scored | None, seed: int
 ) -> list[Scored]:
-    return together(lambda persona: Scored(persona, guess(persona, answers)), personas)
+    predicted = guess(personas, answers) if personas else []
+    return [Scored(persona, answers, own) for persona, own in zip(personas, predicted, strict=True)]
 
 
 def race(
@@ -52,11 +59,9 @@ def race(
         order = list(dict.fromkeys([index for index in order if best.guesses[index].missed][: size // 2] + order))
     heat = score_all(guess, personas, [answers[index] for index in order[:size]], best, seed)
     leaders = sorted(heat, key=lambda scored: (-scored.accuracy, len(scored.persona)))[:places]
-    rests = score_all(guess, [leader.persona for leader in leaders], [answers[i] for i in order[size:]], best, seed)
-    joined = (
-        dict(zip(order, first.guesses + rest.guesses, strict=True)) for first, rest in zip(leaders, rests, strict=True)
-    )
+    rests = guess([leader.persona for leader in leaders], [answers[index] for index in order[size:]])
+    joined = (dict(zip(order, (*own.predicted, *rest), strict=True)) for own, rest in zip(leaders, rests, strict=True))
     return [
-        Scored(leader.persona, [guesses[index] for index in range(len(answers))])
-        for leader, guesses in zip(leaders, joined, strict=True)
+        Scored(leader.persona, answers, [predicted[index] for index in range(len(answers))])
+        for leader, predicted in zip(leaders, joined, strict=True)
     ]

@@ -11,7 +11,6 @@ from narriva.optimizers.scoring import Scored, Scorer, race, score_all
 from narriva.optimizers.stopping import Stop, no_gain, perfect
 from narriva.personas.persona import Persona
 from narriva.programs.program import PersonaProgram
-from narriva.programs.questionnaire import Guess
 from narriva.seeds import derive
 from narriva.settings import Settings
 from narriva.surveys.question import Answer, Question
@@ -68,7 +67,7 @@ class PersonaOptimizer(Teleprompter):
                 feedback = stages.feedback(brief, best.persona, best.guesses, seed).feedback
                 personas = stages.refine(brief, answers, best.persona, feedback, settings.temperature, seeds).personas
             fresh = [persona for persona in dict.fromkeys(personas) if not best or persona != best.persona]
-            scored = scorer(partial(_guess, stages.predict, brief), fresh, answers, best, seed)
+            scored = scorer(partial(_guess, stages.score, brief), fresh, answers, best, seed)
             # The paper keeps the earlier of two equals. Otherwise the shorter wins.
             steps.append(max(steps[-1:] + scored, key=lambda s: (s.accuracy, 0 if brief.paper else -len(s.persona))))
             if any(stop(steps) for stop in stops):
@@ -76,9 +75,8 @@ class PersonaOptimizer(Teleprompter):
         return steps
 
 
-def _guess(predict: Any, brief: Any, persona: str, answers: Sequence[Answer]) -> list[Guess]:
-    chances = predict(brief, persona, [answer.question for answer in answers], "score", top_only=True).probabilities
-    return [Guess(answer, int(own.argmax())) for answer, own in zip(answers, chances, strict=True)]
+def _guess(score: Any, brief: Any, personas: Sequence[str], answers: Sequence[Answer]) -> Sequence[Sequence[int]]:
+    return list(score(brief, personas, [answer.question for answer in answers]).choices)
 
 
 def _history(trainset: Sequence[Any]) -> tuple[str, list[Answer]]:

@@ -5,7 +5,6 @@ from typing import Any
 
 import dspy
 
-from narriva.embedded import writer
 from narriva.embedded.engine import Engine
 from narriva.programs.brief import Brief
 from narriva.programs.questionnaire import Guess
@@ -20,7 +19,7 @@ class _Embedded(dspy.Module):
 
 class Generate(_Embedded):
     def forward(self, brief: Brief, answers: Sequence[Answer], temperature: float, seeds: Sequence[int]) -> Any:
-        return dspy.Prediction(personas=writer.write(self.engine.sheet(answers), brief.length, temperature, seeds))
+        return dspy.Prediction(personas=self.engine.writer(answers, brief.length).write(temperature, seeds))
 
 
 class Refine(_Embedded):
@@ -33,23 +32,26 @@ class Refine(_Embedded):
         temperature: float,
         seeds: Sequence[int],
     ) -> Any:
-        sheet = self.engine.sheet(answers)
-        return dspy.Prediction(personas=writer.rewrite(sheet, persona, feedback, brief.length, temperature, seeds))
+        writer = self.engine.writer(answers, brief.length)
+        return dspy.Prediction(personas=writer.rewrite(persona, feedback, temperature, seeds))
 
 
 class Feedback(_Embedded):
     def forward(self, brief: Brief, persona: str, guesses: Sequence[Guess], seed: int) -> Any:
         missed = self.engine.row([guess.answer for guess in guesses if guess.missed]) >= 0
         return dspy.Prediction(
-            feedback=writer.criticise(self.engine.sheet([guess.answer for guess in guesses]), missed)
+            feedback=self.engine.writer([guess.answer for guess in guesses], brief.length).criticise(missed)
         )
 
 
 class Predict(_Embedded):
-    def forward(
-        self, brief: Brief, persona: str, questions: Sequence[Question], stage: str = "predict", top_only: bool = False
-    ) -> Any:
+    def forward(self, brief: Brief, persona: str, questions: Sequence[Question], stage: str = "predict") -> Any:
         return dspy.Prediction(probabilities=self.engine.predict(persona, questions))
+
+
+class Score(_Embedded):
+    def forward(self, brief: Brief, personas: Sequence[str], questions: Sequence[Question]) -> Any:
+        return dspy.Prediction(choices=self.engine.choices(personas, questions).tolist())
 
 
 class Cite(_Embedded):

@@ -87,6 +87,18 @@ class Predict(dspy.Module):
         return [_shares(reply.get(number), size, strict=attempt < _STRICT_ATTEMPTS) for number, size in sizes.items()]
 
 
+class Score(dspy.Module):
+    """Each candidate's likeliest options, side by side."""
+
+    def __init__(self, predict: Predict) -> None:
+        super().__init__()
+        self.predict = predict
+
+    def forward(self, brief: Brief, personas: Sequence[str], questions: Sequence[Question]) -> Any:
+        found = together(lambda own: self.predict(brief, own, questions, "score", top_only=True), personas)
+        return dspy.Prediction(choices=[[int(chances.argmax()) for chances in own.probabilities] for own in found])
+
+
 def in_chunks(work: Callable[[list[int]], list[Result]], questions: Sequence[Question], most: int) -> list[Result]:
     """A result for each question, from even chunks of their indexes in which alike questions stand together."""
     order = arrangement(questions)

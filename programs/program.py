@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -31,6 +32,13 @@ class Stages(NamedTuple):
     predict: Any
     feedback: Any
     cite: Any
+    score: Any
+
+
+@lru_cache(maxsize=1)
+def _embedded_stages(engine: Engine) -> Stages:
+    modules = embedded.Generate, embedded.Refine, embedded.Predict, embedded.Feedback, embedded.Cite, embedded.Score
+    return Stages(*(module(engine) for module in modules))
 
 
 class Forecast(NamedTuple):
@@ -89,11 +97,12 @@ class PersonaProgram(dspy.Module):
     @property
     def stages(self) -> Stages:
         if not self.is_embedded:
-            return Stages(self.generate, self.refine, self.predict, self.feedback, self.cite)
+            return Stages(
+                self.generate, self.refine, self.predict, self.feedback, self.cite, predicting.Score(self.predict)
+            )
         if (engine := self.state.engine) is None:
             raise NarrivaError("This program has learned nothing yet. Compile it, or load a saved one.")
-        modules = embedded.Generate, embedded.Refine, embedded.Predict, embedded.Feedback, embedded.Cite
-        return Stages(*(module(engine) for module in modules))
+        return _embedded_stages(engine)
 
     def prepared(self, answers: Sequence[Answer]) -> "PersonaProgram":
         """A copy that is ready to be compiled on these answers."""

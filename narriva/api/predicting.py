@@ -1,6 +1,7 @@
 """Predict answers to a table of questions."""
 
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ from narriva.models.rehearsal import Estimate
 from narriva.panels.panel import Panel
 from narriva.personas.files import read_personas
 from narriva.personas.persona import Persona
-from narriva.programs.program import Forecast
+from narriva.programs.program import Forecast, PersonaProgram
 from narriva.running import for_each
 from narriva.surveys.asks import asked_questions
 from narriva.surveys.formats.long import reserved_names
@@ -81,21 +82,27 @@ class _Job:
         options = ["|".join(question.options) for question in self.questions]
         if "options" in self.table:
             options = list(self.given["options"].astype(object).where(self.table["options"] != "", options))
-        for respondent, found in for_each("Predicting", self._forecast, list(self.rows)):
+        asked = {name: list(dict.fromkeys(self.questions[row] for row in rows)) for name, rows in self.rows.items()}
+        work = partial(_forecast, self.using.program, self.personas, asked, self.explain)
+        for respondent, found in for_each("Predicting", work, list(self.rows)):
+            forecasts = {} if isinstance(found, CallFailed) else dict(zip(asked[respondent], found, strict=True))
             for row in self.rows[respondent]:
-                if isinstance(found, CallFailed):
-                    added[row] = {"error": str(found)}
-                else:
-                    added[row] = _cells(options[row].split("|"), found[self.questions[row]])
+                own = forecasts.get(self.questions[row])
+                added[row] = _cells(options[row].split("|"), own) if own else {"error": str(found)}
         names = ["answer", "confidence", "probabilities", *["because"] * self.explain]
         results = pd.DataFrame(added, columns=names + ["error"] * any("error" in cells for cells in added))
         table = self.given.astype(object).drop(columns=[*names, "error"], errors="ignore").reset_index(drop=True)
         return pd.concat([table.infer_objects().assign(options=options), results], axis=1)
 
-    def _forecast(self, respondent: str) -> dict[Question, Forecast]:
-        asked = list(dict.fromkeys(self.questions[row] for row in self.rows[respondent]))
-        forecasts = self.using.program.forecast(self.personas[respondent], asked, explain=self.explain)
-        return dict(zip(asked, forecasts, strict=True))
+
+def _forecast(
+    program: PersonaProgram,
+    personas: Mapping[str, Persona],
+    asked: Mapping[str, list[Question]],
+    explain: bool,
+    name: str,
+) -> list[Forecast]:
+    return program.forecast(personas[name], asked[name], explain=explain)
 
 
 def _given(personas: str | Path | Mapping[str, str]) -> dict[str, Persona]:

@@ -1,7 +1,7 @@
 """Estimates a job, gets leave to pay for it, and opens the gateway that its calls pass."""
 
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -11,8 +11,9 @@ from narriva.models.batch import Batch
 from narriva.models.gateway import Gateway
 from narriva.models.rehearsal import Estimate, Rehearsal
 from narriva.panels.folder import Folder
-from narriva.settings import Access, from_options
+from narriva.settings import Access, from_options, without_secrets
 from narriva.tracking import shown_uri
+from narriva.workers import on_cluster
 
 Rehearse = Callable[[Rehearsal], object]
 
@@ -27,6 +28,8 @@ def estimated(access: Access, lms: Mapping[str, Any], rehearse: Rehearse) -> Est
     for role, model in ((role, gateway.model(lm)) for role, lm in lms.items()):
         where = f"by batch files in {access.batch}" if access.batch else f"at {model.address or 'its own engine'}"
         rehearsal.estimate.destinations.append(f"{role}: {model.name} {where}")
+    if lms and access.scheduler:
+        rehearsal.estimate.destinations.append(f"by way of the Dask cluster at {without_secrets(access.scheduler)}")
     return rehearsal.estimate
 
 
@@ -47,9 +50,12 @@ def authorised(access: Access, lms: Mapping[str, Any], rehearse: Rehearse) -> Ac
 @contextmanager
 def calling(folder: Folder, access: Access, lms: Mapping[str, Any]) -> Iterator[None]:
     """Model calls within are capped, and their replies kept in the folder, which must be open for writing."""
-    if not lms:
+    with on_cluster(access.scheduler), _through_gateway(folder, access, lms) if lms else nullcontext():
         yield
-        return
+
+
+@contextmanager
+def _through_gateway(folder: Folder, access: Access, lms: Mapping[str, Any]) -> Iterator[None]:
     gateway, batch = Gateway(access, folder.database), None
     if access.confirm:
         # What the user agreed to just now is on top of what the panel has already spent.

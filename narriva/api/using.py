@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -65,9 +65,6 @@ class Using:
 
     @contextmanager
     def calling(self, rehearse: Rehearse) -> Iterator[None]:
-        if not self.lms:
-            yield
-            return
         access = authorised(self.access, self.lms, rehearse)
-        with self.panel.folder.writing(), calling(self.panel.folder, access, self.lms):
+        with self.panel.folder.writing() if self.lms else nullcontext(), calling(self.panel.folder, access, self.lms):
             yield

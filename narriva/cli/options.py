@@ -113,6 +113,7 @@ access = _all(
     model,
     click.option("--estimate", is_flag=True, help="Show calls, cost and where data would go. Send nothing."),
     sensitive,
+    click.option("--scheduler", metavar="ADDRESS", help="Work on this Dask cluster."),
     _defaulted("--concurrency", Access, "Calls in flight at once."),
     click.option("--requests-per-minute", type=float, help="Most calls a minute."),
     click.option("--tokens-per-minute", type=float, help="Most tokens a minute."),

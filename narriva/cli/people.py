@@ -86,8 +86,7 @@ def serve(panel: str, respondent: str | None, allow_updates: bool, accuracy: flo
     """Serve one person to an assistant, by MCP over stdio."""
     # Standard input is the protocol's, so nobody can be asked to confirm a cost.
     given["confirm"] = None
-    api.serve(api.open_person(panel, respondent, **given), accuracy=accuracy, allow_updates=allow_updates
-    )
+    api.serve(api.open_person(panel, respondent, **given), accuracy=accuracy, allow_updates=allow_updates)
 
 
 @click.command()

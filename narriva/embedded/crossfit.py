@@ -11,7 +11,7 @@ from narriva import selective
 from narriva.arrays import Flags, Floats, Ints, Runs
 from narriva.embedded.engine import Engine
 from narriva.embedded.link import DEFAULT_LINK, fit_logit, shows_signal
-from narriva.embedded.population import Population, fit_population
+from narriva.embedded.population import Population, core, fit_population
 from narriva.embedded.predictor import Scores
 from narriva.seeds import generator
 from narriva.surveys.question import Question
@@ -29,11 +29,11 @@ _HIDDEN_QUESTIONS = 0.08
 @threadpool_limits.wrap(limits=1)
 def fit_calibrated(generation: Survey, length: int, seed: int = 0) -> Population:
     population = fit_population(generation, seed)
-    sample = generation.sample(_MOST_RESPONDENTS, generator("crossfit", seed)).answered()
+    sample = core(generation.sample(_MOST_RESPONDENTS, generator("crossfit", seed)).answered(), seed)
     cases = [case for fold in range(_FOLDS) for case in _cases(sample, population, length, seed, fold)]
     if not cases:
         return population
-    parts = ((case.scores.cells.sizes, case.scores.design, case.choices) for case in cases)
+    parts = ((case.scores.cells.sizes, case.scores.design[0], case.choices) for case in cases)
     sizes, designs, choices = map(np.concatenate, zip(*parts, strict=True))
     if len(choices) >= _ENOUGH_TO_JUDGE and not shows_signal(Runs(sizes), designs, choices):
         # With no trait on which people differ, no statement is worth making.
@@ -54,7 +54,17 @@ class _Case(NamedTuple):
 
     def trials(self, link: Floats) -> list[tuple[float, bool, bool]]:
         """An assistant meets whole new requests, so only answers that were hidden with their scenario count."""
-        each = zip(self.questions, self.scores.chances(link), self.choices, self.new, strict=True) if self.whole else ()
+        each = (
+            zip(
+                self.questions,
+                self.scores.cells.split(self.scores.chances(link)[0]),
+                self.choices,
+                self.new,
+                strict=True,
+            )
+            if self.whole
+            else ()
+        )
         return [
             own
             for question, chances, choice, new in each
@@ -74,7 +84,7 @@ def _cases(survey: Survey, like: Population, length: int, seed: int, fold: int) 
         if len(asked) and shown.responded[row]:
             persona = engine.one_pass(shown.history(survey.respondents[row]), length)
             questions = [survey.questions[column] for column in asked]
-            scores = engine.predictor.score(engine.evidence.read(persona), questions)
+            scores = engine.predictor.score([engine.evidence.read(persona)], questions)
             yield _Case(questions, scores, survey.answers[row, asked], shown.unanswered[asked].tolist(), fold > 0)
 
 

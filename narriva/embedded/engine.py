@@ -6,11 +6,11 @@ from functools import cached_property, lru_cache
 from typing import Any
 
 from narriva.arrays import Floats, Ints
-from narriva.embedded import writer
 from narriva.embedded.evidence import Evidence
 from narriva.embedded.population import Population
 from narriva.embedded.predictor import Predictor
 from narriva.embedded.sheet import Sheet, answer_row
+from narriva.embedded.writer import Writer
 from narriva.surveys.question import Answer, Question
 from narriva.text import fold
 
@@ -23,7 +23,7 @@ class Engine:
         self.population = population
         self.evidence = Evidence(population)
         self.predictor = Predictor(self.evidence)
-        self._sheets = lru_cache(maxsize=8)(lambda answers: Sheet(self.evidence, self.row(answers)))
+        self._writers = lru_cache(maxsize=8)(lambda own, length: Writer(Sheet(self.evidence, self.row(own)), length))
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "Engine":
         """DSPy copies programs freely. An engine never changes, so that copies can share it."""
@@ -35,13 +35,13 @@ class Engine:
     def row(self, answers: Sequence[Answer]) -> Ints:
         return answer_row(self.predictor.known, answers)
 
-    def sheet(self, answers: Sequence[Answer]) -> Sheet:
-        """Every stage of one respondent's loop asks for the same sheet."""
-        return self._sheets(tuple(answers))
+    def writer(self, answers: Sequence[Answer], length: int) -> Writer:
+        """Every stage of one respondent's loop asks for the same one."""
+        return self._writers(tuple(answers), length)
 
     def one_pass(self, answers: Sequence[Answer], length: int) -> str:
         """The persona at temperature 0, with no loop."""
-        return writer.write(self.sheet(answers), length, 0, [0])[0]
+        return str(self.writer(answers, length).greedy)
 
     def is_new(self, question: Question) -> bool:
         return self.predictor.known.find(question) is None
@@ -62,6 +62,11 @@ class Engine:
 
     def predict(self, persona: str, questions: Sequence[Question]) -> list[Floats]:
         return self.predictor.predict(self.evidence.read(persona), questions)
+
+    def choices(self, personas: Sequence[str], questions: Sequence[Question]) -> Ints:
+        """Each persona's likeliest options."""
+        scores = self.predictor.score([self.evidence.read(persona) for persona in personas], questions)
+        return scores.cells.argmax(scores.design @ self.population.link)
 
     def predict_from_answers(self, answers: Sequence[Answer], questions: Sequence[Question]) -> list[Floats]:
         """What the whole history predicts, with no persona in between."""

@@ -6,10 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
+from scipy.linalg import lapack
 from scipy.optimize import nnls
 
-from narriva.arrays import Floats, Ints, Runs
+from narriva.arrays import Flags, Floats, Ints, Runs
 from narriva.embedded.bases import Bases, Observation
+from narriva.embedded.gaussian import inverse
 from narriva.embedded.population import Population
 
 _OVERLAP = 0.97
@@ -18,13 +20,13 @@ _FLOOR_SLACK = 1e-3
 
 
 class Posterior(NamedTuple):
+    """For each of several personas. A row that only another persona observes has no pull."""
+
     rows: Ints
+    """Those observed, and then each statement's lead, which may be held to its floor."""
     pull: Floats
-    """On each row. A cell moves by its covariance with the rows, times this."""
     inverse: Floats
-    """The precision of the rows that were observed, which come first."""
-    held: Ints
-    """The statements that were held to their floors, whose rows come last."""
+    """Of the covariance of the rows observed."""
 
 
 class Evidence(Bases):
@@ -37,7 +39,7 @@ class Evidence(Bases):
         self.expected: Floats = self.means @ population.shares
         of_contrasts = self.means @ self.contrasts.to_cells
         self.with_contrasts: Floats = of_contrasts @ population.covariance
-        self.with_rows: Floats = of_contrasts @ self.with_contrasts.T
+        self.with_rows: Floats = of_contrasts @ np.ascontiguousarray(self.with_contrasts.T)
         self.variances = self.contrasts.variances(population.covariance)
         self._noise_model(of_contrasts)
 
@@ -48,7 +50,7 @@ class Evidence(Bases):
 
     def covariance(self, rows: Ints, deviation: Floats, others: Ints, other_deviation: Floats) -> Floats:
         """Between two lists of observed rows, without each observation's noise that is wholly its own."""
-        shared = self._overlap[rows].take(others, axis=1) * np.outer(_OVERLAP * deviation, other_deviation)
+        shared = self._overlap[rows].take(others, axis=1) * ((_OVERLAP * deviation)[:, None] * other_deviation)
         return np.asarray(self.with_rows[rows].take(others, axis=1) + shared)
 
     def own_noise(self, deviation: Floats) -> Floats:
@@ -57,33 +59,45 @@ class Evidence(Bases):
     def variance(self, rows: Ints, deviation: Floats) -> Floats:
         return np.asarray(self.with_rows[rows, rows] + deviation**2 + 1e-6)
 
-    def condition(self, observations: Sequence[Observation]) -> Posterior:
-        rows = np.concatenate([np.zeros(0, int), *(seen.rows for seen in observations)])
-        shares = np.concatenate([np.zeros(0), *(seen.shares for seen in observations)])
-        totals = np.repeat([float(seen.total) for seen in observations], [len(seen.rows) for seen in observations])
-        deviation = self.deviation(rows, totals)
+    def condition(self, personas: Sequence[Sequence[Observation]]) -> Posterior:
+        """Candidates share most of their statements, so that they are conditioned on together."""
+        seen = list({id(own): own for persona in personas for own in persona}.values())
+        places = {id(own): place for place, own in enumerate(seen)}
+        said = np.zeros((len(personas), len(seen)), dtype=bool)
+        for flags, persona in zip(said, personas, strict=True):
+            flags[[places[id(own)] for own in persona]] = True
+        sizes = [len(own.rows) for own in seen]
+        rows = np.concatenate([np.zeros(0, int), *(own.rows for own in seen)])
+        gaps = np.concatenate([np.zeros(0), *(own.shares for own in seen)]) - self.expected[rows]
+        deviation = self.deviation(rows, np.repeat([float(own.total) for own in seen], sizes))
         covariance = self.covariance(rows, deviation, rows, deviation) + np.diag(self.own_noise(deviation))
-        inverse = np.linalg.inv(covariance)
-        pull = inverse @ (shares - self.expected[rows])
-        # An edited line may contradict the rest and be outvoted as noise. It must still hold in its own scope.
-        leads = np.array([seen.lead for seen in observations], dtype=int)
-        implied = self.expected[leads] + self.with_rows[leads[:, None], rows] @ pull
-        short = np.array([seen.floor for seen in observations]) - implied
-        if not (short > 0).any():
-            return Posterior(rows, pull, inverse, leads[:0])
-        factor = np.linalg.cholesky(self.with_rows[leads[:, None], leads] + _FLOOR_SLACK * np.eye(len(leads)))
-        lift = nnls(factor.T, np.linalg.solve(factor, short))[0]
-        held = np.flatnonzero(lift)
-        return Posterior(np.concatenate([rows, leads[held]]), np.concatenate([pull, lift[held]]), inverse, held)
+        inverses = np.zeros((len(personas), len(rows), len(rows)), dtype=np.float32)
+        for own, observed in zip(inverses, map(np.flatnonzero, said.repeat(sizes, axis=1)), strict=True):
+            if len(observed):
+                own[observed[:, None], observed] = inverse(covariance[observed].take(observed, axis=1))
+        pull, leads = inverses @ gaps.astype(np.float32), np.array([own.lead for own in seen], dtype=int)
+        implied = self.expected[leads] + pull @ self.with_rows[rows[:, None], leads]
+        lifts = self._lifts(leads, np.array([own.floor for own in seen]) - implied, said)
+        return Posterior(np.concatenate([rows, leads]), np.concatenate([pull, lifts], axis=1), inverses)
 
-    def pulls(self, observations: Sequence[Observation]) -> tuple[Ints, Floats, Floats]:
-        """The rows, the pull on each, and (a column each) what deleting a statement would take from that pull."""
-        rows, pull, inverse, held = self.condition(observations)
+    def _lifts(self, leads: Ints, short: Floats, said: Flags) -> Floats:
+        """An edited line may contradict the rest and be outvoted as noise. It must still hold in its own scope."""
+        lifts = np.zeros(short.shape, dtype=np.float32)
+        if len(wanting := np.flatnonzero(((short > 0) & said).any(axis=1))):
+            covariance = self.with_rows[leads[:, None], leads] + _FLOOR_SLACK * np.eye(len(leads))
+            for persona in wanting:
+                own = np.flatnonzero(said[persona])
+                factor = lapack.dpotrf(covariance[own].take(own, axis=1))[0]
+                lifts[persona, own] = nnls(factor, lapack.dtrtrs(factor, short[persona, own], trans=1)[0])[0]
+        return lifts
+
+    def deletions(self, observations: Sequence[Observation]) -> tuple[Ints, Floats]:
+        """The rows, and (a column each) what deleting a statement would take from the pull on them."""
+        rows, [pull], [precision] = self.condition([observations])
         owner = Runs([len(seen.rows) for seen in observations]).owner
-        own = np.linalg.solve(inverse * (owner[:, None] == owner), pull[: len(owner)])
-        each = np.arange(len(observations))
-        lifts = pull[len(owner) :, None] * (held[:, None] == each)
-        return rows, pull, np.vstack([inverse @ (own[:, None] * (owner[:, None] == each)), lifts])
+        own = np.linalg.solve(precision * (owner[:, None] == owner), pull[: len(owner)])
+        effects = precision @ (own[:, None] * (owner[:, None] == np.arange(len(observations))))
+        return rows, np.vstack([effects, np.diag(pull[len(owner) :])])
 
     @cached_property
     def with_traits(self) -> Floats:
@@ -99,6 +113,8 @@ class Evidence(Bases):
         overlap = (of_contrasts @ per_answer.astype(np.float32) @ of_contrasts.T).toarray()
         scale = np.sqrt(overlap.diagonal())
         self._chance = scale**2 * self.expected_total[self.rows.owner]
-        self._overlap = overlap / np.outer(scale, scale)
+        overlap /= scale
+        overlap /= scale[:, None]
+        self._overlap = overlap
         squares = self.means @ (population.shares**2 + self.variances)
         self._spread = np.maximum(squares - self.expected**2 - self.with_rows.diagonal(), 0)

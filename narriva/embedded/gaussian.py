@@ -56,29 +56,52 @@ def refine_covariance(prior: Floats, noise: float, seen: Sequence[Seen], strengt
     return covariance
 
 
-def precision(covariance: Floats, noise: float, vector: Seen) -> Floats:
-    block = covariance.ravel().take(_pairs(vector.places, len(covariance)))
-    block[np.diag_indices_from(block)] += noise + vector.noise
-    return inverse(block)
+def pull_of(covariance: Floats, noise: float, vector: Seen) -> Floats:
+    """The precision times the values, without the work of an inverse."""
+    return np.asarray(lapack.sposv(_block(covariance, noise, vector).T, vector.values, lower=True, overwrite_a=True)[1])
+
+
+def _block(covariance: Floats, noise: float, vector: Seen) -> Floats:
+    block = covariance[vector.places].take(vector.places, axis=1)
+    block.flat[:: len(block) + 1] += noise + vector.noise
+    return block
 
 
 def inverse(matrix: Floats) -> Floats:
     """Of a covariance, which it overwrites."""
-    lower = lapack.spotri(lapack.spotrf(matrix.T, lower=True, overwrite_a=True)[0], lower=True, overwrite_c=True)[0]
-    full: Floats = lower + lower.T
-    full[np.diag_indices_from(full)] /= 2
-    return full
+    root = lapack.strtri(lapack.spotrf(matrix.T, lower=True, overwrite_a=True)[0], lower=True, overwrite_c=True)[0]
+    return np.asarray(root.T @ root)
 
 
 def _moments(covariance: Floats, noise: float, seen: Sequence[Seen]) -> tuple[Floats, Floats]:
     """The two halves of the log-likelihood's gradient with respect to the covariance."""
-    pulls = np.zeros((len(seen), len(covariance)), dtype=np.float32)
-    freedom = np.zeros_like(covariance)
+    size = len(covariance)
+    if len(seen) == 1 or sum(len(vector.places) for vector in seen) < 0.6 * size * len(seen):
+        pulls, freedom = _summed(covariance, noise, seen)
+        return pulls.T @ pulls, freedom
+    # Where most is seen, it is far quicker to take the unseen part out of the whole precision.
+    whole, values = (
+        inverse(covariance + np.float32(noise) * np.eye(size, dtype=np.float32)),
+        np.zeros((len(seen), size)),
+    )
+    for row, vector in zip(values, seen, strict=True):
+        row[vector.places] = vector.values
+    pulls = values.astype(np.float32) @ whole
+    unseen = (np.delete(np.arange(size), vector.places) for vector in seen)
+    missed, lost = _summed(whole, 0, [Seen(own, pull[own]) for own, pull in zip(unseen, pulls, strict=True)])
+    pulls -= missed @ whole
+    return pulls.T @ pulls, len(seen) * whole - whole @ lost @ whole
+
+
+def _summed(covariance: Floats, noise: float, seen: Sequence[Seen]) -> tuple[Floats, Floats]:
+    """Each vector's pull, and the sum of their precisions."""
+    pulls, total = np.zeros((len(seen), len(covariance)), dtype=np.float32), np.zeros_like(covariance)
     for pull, vector in zip(pulls, seen, strict=True):
-        own = precision(covariance, noise, vector)
-        pull[vector.places] = own @ vector.values
-        np.add.at(freedom.ravel(), _pairs(vector.places, len(covariance)).ravel(), own.ravel())
-    return pulls.T @ pulls, freedom
+        if len(vector.places):
+            own = inverse(_block(covariance, noise, vector))
+            pull[vector.places] = own @ vector.values
+            np.add.at(total.ravel(), _pairs(vector.places, len(covariance)).ravel(), own.ravel())
+    return pulls, total
 
 
 def _pairs(places: Ints, size: int) -> Ints:

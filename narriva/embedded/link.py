@@ -14,14 +14,15 @@ _SIGNIFICANT = 3.84
 
 def features(cells: Runs, mean: Floats, variance: Floats, crowd: Floats, habit: Floats, new: Floats) -> Floats:
     """`mean` and `variance` are the posterior's; `habit` is how often this person picks the option anywhere."""
-    log_mean, log_habit, log_crowd = (np.log(np.maximum(share, 0) + _FLOOR) for share in (mean, habit, crowd))
-    doubt = np.sqrt(np.maximum(cells.sum(variance), 0))[cells.owner]
-    steadiness = cells.sum(habit**2)[cells.owner]
-    plain = [log_mean, mean, log_habit, habit, log_crowd, crowd]
-    varying = [column * factor for factor in (doubt, steadiness) for column in plain]
+    design = np.empty((len(DEFAULT_LINK), *mean.shape))
+    design[1], design[3], design[5] = mean, habit, crowd
+    design[0:6:2] = np.log(np.maximum(design[1:6:2], 0) + _FLOOR)
+    doubt, steadiness = np.sqrt(np.maximum(cells.sum(variance), 0)), cells.sum(habit**2)
+    design[6:12], design[12:18] = design[:6] * doubt[..., cells.owner], design[:6] * steadiness[..., cells.owner]
     # Few questions can be hidden whole, so that new ones get few coefficients of their own.
-    varying += [log_mean * new, log_habit * new]
-    return np.column_stack([*plain, *varying, np.maximum(mean[:, None] - _KNOTS, 0)])
+    design[18:20] = design[0:4:2] * new
+    design[20:] = np.maximum(mean - _KNOTS[:, None, None], 0)
+    return np.moveaxis(design, 0, -1)
 
 
 def shows_signal(cells: Runs, design: Floats, choices: Ints) -> bool:

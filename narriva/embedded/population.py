@@ -17,8 +17,8 @@ from narriva.embedded.gaussian import (
     Mixture,
     Seen,
     fit_mixture,
-    precision,
     prior_covariance,
+    pull_of,
     refine_covariance,
 )
 from narriva.embedded.kernels import Basis, kernels_of
@@ -27,6 +27,7 @@ from narriva.embedded.scopes import Scope, find_scopes
 from narriva.errors import NarrivaError
 from narriva.seeds import generator
 from narriva.surveys.question import Question, number_labels
+from narriva.surveys.splits import whole_units
 from narriva.surveys.survey import Survey
 
 MAX_CELLS = 10_000
@@ -35,6 +36,7 @@ _FEWEST_FOR_A_CROWD = 5
 _MOST_CELLS_TO_REFINE = 3_000
 _KERNEL_STRENGTH = 30
 _ROUNDS = 5
+_CORE_CELLS = 2_000
 _WORK = 3e7
 """Respondents times the square of their cells: how much one pass over a sample may cost."""
 _TRAITS = 48
@@ -112,6 +114,9 @@ def fit_population(generation: Survey, seed: int = 0, like: Population | None = 
     basis, contrasts = Basis(features, features), features.contrasts
     if like is not None and like.weights.shape != basis.shape:
         like = None
+    if like is None and len((part := core(survey, seed)).questions) < len(survey.questions):
+        like = fit_population(part, seed)
+        like = like if like.weights.shape == basis.shape else None
     crowd, pull, shares = _fit_crowd(survey, basis, contrasts, like)
     cells_each = (survey.answers >= 0) @ survey.cells.sizes
     size = int(np.clip(_WORK / np.mean(cells_each**2), 50, 3000))
@@ -128,6 +133,16 @@ def fit_population(generation: Survey, seed: int = 0, like: Population | None = 
     return Population(
         survey.questions, tuple(scopes), people, rates, shares, pull, *crowd, *mixture, covariance, traits, DEFAULT_LINK
     )
+
+
+def core(survey: Survey, seed: int) -> Survey:
+    """The survey or, if it is very wide, enough of its scenarios to learn a few weights from."""
+    if len(survey.cells) <= _MOST_CELLS_TO_REFINE:
+        return survey
+    unit = whole_units(survey)
+    order = generator("core", seed).permutation(unit.max() + 1)
+    sizes = np.bincount(unit, survey.cells.sizes)[order]
+    return survey.asking(np.isin(unit, order[sizes.cumsum() - sizes < _CORE_CELLS]))
 
 
 def residuals(row: Ints, contrasts: Contrasts, shares: Floats) -> Seen:
@@ -175,7 +190,7 @@ def _fit_crowd(
     )
     crowd = Mixture(like.crowd_weights, like.crowd_unexplained) if like else fit_mixture(basis, [part])
     covariance = prior_covariance(basis, crowd, 1.0)
-    pull = precision(covariance, 1e-4, seen) @ seen.values
+    pull = pull_of(covariance, 1e-4, seen)
     return crowd, pull, plausible_shares(contrasts, covariance @ pull)
 
 

@@ -38,12 +38,13 @@ class Target(NamedTuple):
 class Scores(NamedTuple):
     cells: Runs
     design: Floats
+    """Personas by cells by features."""
     familiarity: Floats
 
-    def chances(self, coefficients: Floats) -> list[Floats]:
+    def chances(self, coefficients: Floats) -> Floats:
         """The link has seen only questions like the survey's own. Far from them, it knows nothing."""
         cells, trust = self.cells, self.familiarity
-        return cells.split(trust * cells.softmax(self.design @ coefficients) + (1 - trust) / cells.sizes[cells.owner])
+        return trust * cells.softmax(self.design @ coefficients) + (1 - trust) / cells.sizes[cells.owner]
 
 
 class Predictor:
@@ -51,11 +52,14 @@ class Predictor:
         self.evidence, self.population = evidence, evidence.population
         self.known = Known(self.population.questions)
         self._targets: dict[Question, Target] = {}
-        self._by_cell = np.ascontiguousarray((evidence.contrasts.to_cells @ evidence.with_contrasts.T).T)
+        self._to_cells = evidence.contrasts.to_cells
         names, label = number_labels(self.known.questions)
         self._label_places = {name: place for place, name in enumerate(names)}
         averaging = sparse.csr_array((1 / np.bincount(label)[label], (label, np.arange(len(label)))))
-        self._habit, self._habit_with_rows = averaging @ self.population.shares, averaging @ self._by_cell.T
+        self._habit = averaging @ self.population.shares
+        self._habit_with_rows = (
+            evidence.with_contrasts @ (averaging @ self._to_cells).astype(np.float32).toarray().T
+        ).T
         self._joined = lru_cache(maxsize=8)(self._join)
 
     @cached_property
@@ -63,16 +67,17 @@ class Predictor:
         return Novelty(self.population)
 
     def predict(self, observations: Sequence[Observation], questions: Sequence[Question]) -> list[Floats]:
-        return self.score(observations, questions).chances(self.population.link)
+        scores = self.score([observations], questions)
+        return scores.cells.split(scores.chances(self.population.link)[0])
 
-    def score(self, observations: Sequence[Observation], questions: Sequence[Question]) -> Scores:
+    def score(self, personas: Sequence[Sequence[Observation]], questions: Sequence[Question]) -> Scores:
         cells, target = self._joined(tuple(questions))
-        rows, pull, inverse, _ = self.evidence.condition(observations)
+        rows, pull, inverse = self.evidence.condition(personas)
         cross = self._cross(target, rows)
-        mean, observed = target.crowd + cross @ pull, cross[:, : len(inverse)]
-        variance = target.variance - np.einsum("ij,ij->i", observed @ inverse, observed)
-        habits = self._habit + self._habit_with_rows[:, rows] @ pull
-        habit = np.where(target.labels >= 0, habits[target.labels], target.crowd)
+        mean, observed = target.crowd + pull @ cross.T, np.ascontiguousarray(cross[:, : inverse.shape[1]])
+        variance = target.variance - np.vecdot(observed @ inverse, observed)
+        habits = self._habit + pull @ self._habit_with_rows[:, rows].T
+        habit = np.where(target.labels >= 0, habits[:, target.labels], target.crowd)
         design = link.features(cells, mean, variance, target.crowd, habit, target.new)
         return Scores(cells, design, target.familiarity)
 
@@ -81,7 +86,7 @@ class Predictor:
     ) -> list[list[str]]:
         """For each question, the lines whose deletion would most lower the score of the option given."""
         cells, target = self._joined(tuple(questions))
-        rows, _, effects = self.evidence.pulls(observations)
+        rows, effects = self.evidence.deletions(observations)
         drops = self._cross(target, rows)[cells.starts + np.asarray(choices)] @ effects
         drops[drops < _LEAST_BESIDE_FIRST * drops.max(axis=1, keepdims=True, initial=0)] = 0
         best = np.argsort(-drops, axis=1)[:, :_MOST_REASONS]
@@ -134,7 +139,8 @@ class Predictor:
 
     def _cross(self, target: Target, rows: Ints) -> Floats:
         """The covariance of the target's cells with some rows of the evidence."""
-        cross = self._by_cell[rows].take(target.known, axis=1).T
+        with_contrasts = np.ascontiguousarray(self.evidence.with_contrasts[rows].T)
+        cross = (self._to_cells @ with_contrasts)[target.known]
         if len(target.loadings):
-            cross[target.new > 0] = target.loadings @ self.evidence.with_contrasts[rows].T
+            cross[target.new > 0] = target.loadings @ with_contrasts
         return np.asarray(cross)

@@ -1,13 +1,13 @@
 """All the true statements about one respondent, and what the whole of their answers would predict."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from functools import cache
 
 import numpy as np
 
 from narriva.arrays import Flags, Floats, Ints, Runs
-from narriva.embedded.bases import Observation
 from narriva.embedded.evidence import Evidence
-from narriva.embedded.gaussian import precision
+from narriva.embedded.gaussian import pull_of
 from narriva.embedded.population import indicators, residuals
 from narriva.embedded.scopes import Scope
 from narriva.personas.statements import Statement
@@ -26,7 +26,8 @@ def answer_row(known: Known, history: Sequence[Answer]) -> Ints:
     row = np.full(len(known.questions), MISSING)
     for answer in history:
         if (index := known.find(answer.question)) is not None:
-            row[index] = known.questions[index].place(answer.label)
+            own = known.questions[index]
+            row[index] = answer.choice if own is answer.question else own.place(answer.label)
     return row
 
 
@@ -36,7 +37,7 @@ class Sheet:
     def __init__(self, evidence: Evidence, row: Ints) -> None:
         population, self.evidence = evidence.population, evidence
         seen = residuals(row, evidence.contrasts, population.shares)
-        pull = precision(population.covariance, population.noise, seen) @ seen.values
+        pull = pull_of(population.covariance, population.noise, seen)
         self.ideal = pull @ evidence.covariance_with_traits[seen.places]
         """Where all the answers put this person on the traits. A persona aims to come close."""
         counts = evidence.counted @ indicators(row, evidence.contrasts)
@@ -50,6 +51,8 @@ class Sheet:
         self.gaps = self.counts / totals[self.runs.owner] - evidence.expected[self.rows]
         self._ranked = np.lexsort((-self.gaps, -self.counts, self.runs.owner))
         self._enumerate(answered, totals)
+        self.line, self.not_implied_by = cache(self._line), cache(self._not_implied_by)
+        self._numbers: dict[str, int] = {}
 
     def _fitting_bases(self, totals: Floats) -> Ints:
         """Of the bases that hold the very same answers, the one whose name fits them best."""
@@ -90,26 +93,23 @@ class Sheet:
         start = self.observed.starts[number]
         return self.places[start : start + self.observed.sizes[number] - self.complete[number]]
 
-    def implied_by(self, number: int) -> Flags:
-        """The statements that add nothing for a reader: on the same answers, or on some of a unanimous lot."""
-        same = self.bases == self.bases[number]
+    def _not_implied_by(self, number: int) -> Flags:
+        """The others add nothing for a reader: they are on the same answers, or on some of a unanimous lot."""
         if not (self.complete[number] and self.depths[number] == 1 and self.totals[number] > 1):
-            return np.asarray(same)
+            return np.asarray(self.bases != self.bases[number])
         members, base = self.evidence.members, self.bases[number]
         within = np.zeros(len(self._asked))
         within[members.indices[members.indptr[base] : members.indptr[base + 1]]] = 1
-        return np.asarray((members @ (within * self._asked))[self.bases] == self.totals)
+        return np.asarray((members @ (within * self._asked))[self.bases] != self.totals)
 
     def scope(self, number: int) -> Scope:
         return self.evidence.speaker[self.rows[self._ranked[self.runs.starts[self.local[number]]]]]
 
-    def find(self, observation: Observation) -> list[int]:
-        """The number of the statement that a line of a persona makes, if it is one of these."""
-        return [
-            n for n in np.flatnonzero(self.bases == observation.base).tolist() if self.line(n)[1] == observation.line
-        ]
+    def numbers_of(self, lines: Iterable[str]) -> list[int]:
+        """Of those lines that were written from this sheet."""
+        return [self._numbers[line] for line in lines if line in self._numbers]
 
-    def line(self, number: int) -> tuple[str, str]:
+    def _line(self, number: int) -> tuple[str, str]:
         """A statement's heading and sentence."""
         start, total = self.runs.starts[self.local[number]], int(self.totals[number])
         places = self._ranked[start : start + self.depths[number]]
@@ -117,4 +117,6 @@ class Sheet:
         scope = self.scope(number)
         # By Markov's inequality, fewer than half of people can reach twice the crowd's share.
         unusual = len(counts) == 1 and counts[0][1] >= _FEWEST_FOR_UNUSUAL and self.gaps[places[0]] >= _UNUSUAL_GAP
-        return scope.heading, str(Statement(scope.name, counts, total, bool(unusual)))
+        sentence = str(Statement(scope.name, counts, total, bool(unusual)))
+        self._numbers[sentence] = number
+        return scope.heading, sentence

@@ -14,6 +14,7 @@ from narriva.seeds import generator
 
 _AT_MOST_ONE = ("accuracy", "tv", "rps")
 _CEILING_DRAWS = 100
+_CEILING_CELLS = 1e7
 _DENSE_ENOUGH = 0.03
 
 
@@ -53,8 +54,9 @@ class Scorecard:
             return 1 - population.total_variation(cells, self._shares(totals(cases.indicators(choices))), predicted)
 
         predicted, rng = self._shares(totals(self.chances)), generator("ceiling")
+        times = int(np.clip(_CEILING_CELLS / len(self.chances), 3, _CEILING_DRAWS))
         # The ceiling is the score if the probabilities were exactly right: answers are drawn from them.
-        draws = (self.chances / rng.exponential(size=len(self.chances)) for _ in range(_CEILING_DRAWS))
+        draws = (self.chances / rng.exponential(size=len(self.chances)) for _ in range(times))
         return {
             "n": np.bincount(cases.columns, minlength=len(cells.sizes)) * 1.0,
             "tv_complement": complement(cases.choices),

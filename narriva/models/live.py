@@ -12,10 +12,12 @@ from dspy.clients.requests import build_request
 from dspy.lm15 import Message
 
 from narriva.errors import CallFailed, RunStopped
+from narriva.models import remote
 from narriva.models.calls import Applied, Call, Outcome, Reply, Tokens, outcome_of
 from narriva.models.ledger import Booking, Ledger
 from narriva.models.model import Model
 from narriva.settings import Access
+from narriva.workers import cluster
 
 TRIES = 6
 FIRST_PAUSE = 0.5
@@ -101,7 +103,10 @@ class Live:
                 if self._stopped.is_set():
                     self._ledger.settle(booking, model.price, None)
                     raise self._cause
-                response = model.complete(request, call.rollout)
+                if client := cluster():
+                    outcome = remote.complete(client, model, request, call.rollout)
+                else:
+                    outcome = outcome_of(model.complete(request, call.rollout))
         except dspy.LMError as error:
             if overflowed(error.status, str(error)) or isinstance(error, dspy.ContextWindowExceededError):
                 return Outcome(Reply("", "overflow"), Tokens(0, 0))
@@ -110,7 +115,6 @@ class Live:
             if cause := _fatal(error):
                 raise RunStopped(f"{model.name}: {cause}. {model.redact(error.message)}") from None
             raise
-        outcome = outcome_of(response)
         return outcome._replace(reply=Reply("", "overflow")) if _was_truncated(model, call, outcome) else outcome
 
     def _pause(self, model: Model, error: Any, attempt: int) -> None:

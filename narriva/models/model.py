@@ -37,7 +37,7 @@ class Model:
         route = selection.resolution if selection else None
         self.provider: str = route.provider.removesuffix("-chat") if route else ""
         self.wire_name: str = route.model if route else self.name
-        self._timeout = lm.kwargs.get("timeout", access.timeout)
+        self.timeout = lm.kwargs.get("timeout", access.timeout)
         self._routed = None if built_in else self.lm
         clients, definition = selection.clients if selection else {}, lookup(route.provider) if route else None
         self._keys = [clients.get("api_key"), *map(os.getenv, definition.access.env_keys if definition else ())]
@@ -63,7 +63,7 @@ class Model:
     def complete(self, request: Any, rollout: int) -> Any:
         """DSPy routes and prices each call anew, which takes a third of its time. Here it routes only the first."""
         if self._routed is None:
-            engine, _ = _engine(self.lm, prepare(self.lm, request, {"timeout": self._timeout}), False)
+            engine, _ = _engine(self.lm, prepare(self.lm, request, {"timeout": self.timeout}), False)
             if isinstance(engine, LM15Engine) and _is_loopback(self.address):
                 engine = _direct(engine)
             self._routed = dspy.BaseLM(self.name, engine=engine, num_retries=0, callbacks=self.lm.callbacks)
@@ -123,7 +123,7 @@ def named_models(access: Access, roles: tuple[str, ...] = ROLES, *, configured: 
         raise NarrivaError("api_base goes with a model's name. A dspy.LM takes its own api_base.")
     # The address is for one provider: another's key and prompts must not go there.
     at_base = names[0].partition("/")[0] if names else ""
-    built = {name: _build(name, access.api_base if name.partition("/")[0] == at_base else None) for name in names}
+    built = {name: build(name, access.api_base if name.partition("/")[0] == at_base else None) for name in names}
     return {role: built[lm] if isinstance(lm, str) else lm for role, lm in chosen.items()}
 
 
@@ -132,7 +132,7 @@ def withholds(access: Access, lms: Mapping[str, Any]) -> bool:
     return not access.sensitive and any(access.batch or not Model(lm, access).is_local for lm in lms.values())
 
 
-def _build(name: str, api_base: str | None) -> Any:
+def build(name: str, api_base: str | None) -> Any:
     provider, _, model = name.partition("/")
     options: dict[str, Any] = {}
     if api_base:
@@ -148,6 +148,7 @@ def _build(name: str, api_base: str | None) -> Any:
     lm = dspy.LM(name, **options) if model else None
     if lm is None or select_backend(lm).resolution is None:
         raise NarrivaError(f'"{name}" names no known provider. Start a model\'s name with {_PROVIDERS}.')
+    lm.built_from = name, api_base
     return lm
 
 

@@ -171,7 +171,8 @@ class Panel:
 
     def first(self) -> str:
         """The first respondent who has a persona."""
-        return next(iter(self.personas()))
+        found = (name for name in self.folder.get("respondents") if self._personas(name))
+        return next(found, None) or next(iter(self.personas()))
 
     def persona(self, respondent: str) -> Persona:
         if persona := self._personas(respondent).get(respondent):

@@ -125,11 +125,10 @@ def _sample(text: str, separator: str) -> list[list[str]]:
     return rows
 
 
-def _regularity(rows: list[list[str]]) -> tuple[bool, int]:
-    """Whether most rows share a width, and how many cells they hold. The true separator gives the most."""
+def _regularity(rows: list[list[str]]) -> tuple[int, int]:
+    """How many rows share the commonest width, and that width. The true separator gives the most."""
     widths = Counter(len(row) for row in rows if len(row) > 1)
-    count, width = max(((count, width) for width, count in widths.items()), default=(0, 0))
-    return count > 0.8 * sum(map(any, rows)), count * width
+    return max(((count, width) for width, count in widths.items()), default=(0, 0))
 
 
 def _header_row(path: Path, rows: Sequence[Sequence[str]]) -> int:

@@ -1,5 +1,6 @@
 """A question, and one person's answer to it."""
 
+import zlib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -45,6 +46,14 @@ class Question:
             )
         if len(self.scale) < len(self.options) or "" in self.scale:
             raise NarrivaError(f'The question "{self.text}" has an empty or repeated option.')
+
+    def __hash__(self) -> int:
+        return self._hash
+
+    @cached_property
+    def _hash(self) -> int:
+        """Worked out once, and the same in every process."""
+        return zlib.crc32(repr((self.text, self.options, self.context)).encode())
 
     @classmethod
     def of(cls, text: str, options: str | Iterable[str], context: Mapping[str, str] | None = None) -> "Question":

@@ -90,7 +90,8 @@ class Survey:
         if respondent not in self.rows:
             raise NarrivaError(f'There is no respondent "{respondent}".{hint(respondent, self.respondents)}')
         own = self.answers[self.rows[respondent]]
-        return [Answer(self.questions[column], int(own[column])) for column in np.flatnonzero(own >= 0)]
+        columns = np.flatnonzero(own >= 0)
+        return list(map(Answer, map(self.questions.__getitem__, columns.tolist()), own[columns].tolist()))
 
     def asked(self, respondent: str) -> list[Question]:
         return [self.questions[column] for column in np.flatnonzero(self.answers[self.rows[respondent]] >= 0)]

@@ -141,3 +141,8 @@ def test_a_numeric_scale_with_gaps_reads_the_same_however_it_was_saved(missing):
     long = read_survey(saved(f"respondent,question,options,answer\na,Q,1|2,1.0\nb,Q,1|2,{missing}\nc,Q,1|2,2.0\n"))
     assert wide.questions[0].options == long.questions[0].options == ("1", "2")
     assert wide.answers.tolist() == long.answers.tolist() == [[0], [-1], [1]]
+
+
+def test_the_bars_between_options_are_not_taken_for_the_separator():
+    rows = "".join(f"p{n},Share?,A|B|C|D|E|F,{'AB'[n % 2]}\n" for n in range(60))
+    assert len(read_survey(saved(f"respondent,question,options,answer\n{rows}")).questions[0].options) == 6
