@@ -37,7 +37,7 @@ class Request:
 
     def __post_init__(self):
         self.prompt = "\n".join(_texts(self.body))
-        self.kind = next(kind for phrase, kind in _KINDS.items() if phrase in self.prompt)
+        self.kind = next((kind for phrase, kind in _KINDS.items() if phrase in self.prompt), "other")
 
     def tag(self, name):
         found = re.search(f"<{name}>\n(.*?)\n?</{name}>", self.prompt, re.DOTALL)

@@ -9,7 +9,7 @@ from narriva.embedded.draft import Draft, greedy
 from narriva.embedded.sheet import Sheet
 from narriva.personas.statements import sentences
 
-_SHARED = 0.7
+_SHARED = 0.85
 """The part of the greedy persona that every candidate opens with."""
 _SOFTNESS = 0.25
 """Gumbel noise on a statement's log worth, for each degree of temperature."""
