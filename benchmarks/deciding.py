@@ -3,8 +3,8 @@
     python -m benchmarks.deciding TABLE --hide marked|requests|answers [--seeds 1 2 3]
     python -m benchmarks.deciding TABLE --replay PLOT.png
 
-The panel is compiled from the shown rows alone, so that each threshold is fixed before a hidden answer is seen. A replay
-takes 40 people out of the panel, and gives their decisions one request at a time, recording each real answer after it.
+The panel is compiled from the shown rows alone, so thresholds are fixed before a hidden answer is seen. A replay
+takes 40 people out of the panel, and gives their decisions a request at a time, recording the answers after it.
 """
 
 import argparse

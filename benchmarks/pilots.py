@@ -97,7 +97,7 @@ def contrasts(survey: Survey) -> pd.DataFrame:
 
 
 def _means(survey: Survey, hidden: Flags) -> dict[int, Floats]:
-    """For each hidden question that gets shares: the real mean, the predicted one, and the real one's standard error."""
+    """For each hidden question that gets shares: the real mean, the predicted one, and the first's standard error."""
     shown = survey.asking(~hidden).sample(300, np.random.default_rng(0))
     engine = Engine(fit_calibrated(shown, Settings.length))
     places = [int(place) for place in np.flatnonzero(hidden) if not engine.why_unrelated(survey.questions[place])]

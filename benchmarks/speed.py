@@ -31,7 +31,7 @@ _TWIN = (
 
 
 def jobs(who: str, question: str) -> dict[str, tuple[str, str]]:
-    """For each command, its arguments and its twin. The twin has a panel of its own, so that neither finds work done."""
+    """For each command, its arguments and its twin. Each has its own panel, so that neither finds work done."""
     asked = shlex.quote(question)
     return {
         "--help": ("", ""),
@@ -94,7 +94,7 @@ def rows(shape: str, only: list[str], twins: bool) -> Iterator[str]:
     if shape.isdigit() and ("logistic" in only or not only):
         parts, start = split(survey), time.perf_counter()
         logistic_regression(parts.generation, Cases.of(parts.evaluation))
-        yield f"{shape:>7} {'logistic':<11} {time.perf_counter() - start:7.2f} s  (a model for each question; no personas)"
+        yield f"{shape:>7} {'logistic':<11} {time.perf_counter() - start:7.2f} s"
 
 
 def main() -> None:

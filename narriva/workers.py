@@ -1,10 +1,11 @@
 """Maps a pure function over many items, on this machine's cores or on a Dask cluster, with the same results."""
 
+import asyncio
 import signal
 import time
 import warnings
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import as_completed
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -26,7 +27,7 @@ _WORTH_SHARING = 12.0
 _CHUNK_SECONDS = 0.5
 _MOST_PROCESSES = 8
 """Each holds its own copy of the population model."""
-_WAIT_FOR_CLUSTER = 30
+_WAIT_FOR_CLUSTER = 15
 _cluster: ContextVar[Any] = ContextVar("cluster", default=None)
 _held: list[Any] = []
 
@@ -43,12 +44,20 @@ def on_cluster(address: str | None) -> Iterator[None]:
         return
     try:
         from distributed import Client
+        from distributed.comm import connect
     except ImportError as error:
         raise NarrivaError('--scheduler needs an extra: pip install "narriva[dask]".') from error
+
+    async def greet() -> None:
+        await (await asyncio.wait_for(connect(address), _WAIT_FOR_CLUSTER)).close()
+
     try:
+        # A client waits for ever on a port that is open but is no scheduler's, such as the dashboard's.
+        with ThreadPoolExecutor(1) as apart:
+            apart.submit(asyncio.run, greet()).result()
         client = Client(address, timeout=_WAIT_FOR_CLUSTER, set_as_default=False)
     except (OSError, ValueError, TypeError) as error:
-        raise NarrivaError(f"No Dask scheduler answers at {without_secrets(address)}: {error}") from error
+        raise NarrivaError(f"No Dask scheduler answers at {without_secrets(address)}. {error}".strip()) from error
     token = _cluster.set(client)
     try:
         yield

@@ -152,7 +152,9 @@ def test_it_lists_contradictions_and_unanswered_questions(panel):
 def test_two_processes_that_record_at_once_lose_nothing(panel, portable):
     narriva.open_person(panel, WHO).export("me.json")
     home = ("me.json",) if portable else (str(panel.path), WHO)
-    script = f"import narriva, sys\nperson = narriva.open_person(*{home})\nfor text in sys.argv[1:]: person.record(text, 'Deny')"
+    script = (
+        f"import narriva, sys\nme = narriva.open_person(*{home})\nfor text in sys.argv[1:]: me.record(text, 'Deny')"
+    )
     texts = [row["question"] for row in EVERYTHING[:40]]
     both = [subprocess.Popen([sys.executable, "-c", script, *texts[half::2]]) for half in (0, 1)]
     assert [process.wait() for process in both] == [0, 0]
