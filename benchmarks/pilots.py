@@ -1,9 +1,9 @@
 """How far a pilot can be trusted, on questions that are taken out of a real survey before it is compiled.
 
-    python -m benchmarks.pilots shares TABLE [--seeds 1 2 3]
+    python -m benchmarks.pilots shares TABLE [--hide questions|scenarios] [--seeds 1 2 3]
     python -m benchmarks.pilots contrasts EXPORT
 
-`shares` hides a fifth of the scenarios, or of the questions. `contrasts` hides, in turn, wordings that the survey
+`shares` hides a fifth of the questions or scenarios. `contrasts` hides, in turn, wordings that the survey
 randomised, and compares the predicted difference in mean answer with the real one.
 """
 
@@ -27,16 +27,15 @@ from narriva.metrics import baselines
 from narriva.metrics.cases import Cases
 from narriva.metrics.correction import correct
 from narriva.settings import Settings
-from narriva.surveys.splits import GENERATION, split, whole_units
+from narriva.surveys.splits import GENERATION, split
 from narriva.surveys.survey import Survey
 
 FOLLOWED_UP, DRAWS = 50, 200
 
 
-def shares(survey: Survey, seed: int) -> pd.DataFrame:
+def shares(survey: Survey, hide: str, seed: int) -> pd.DataFrame:
     """A row for each hidden question."""
-    by_scenario = whole_units(survey).max() < len(survey.questions) - 1
-    hidden = split(survey, "scenarios" if by_scenario else "questions", seed).roles[0] != GENERATION
+    hidden = split(survey, hide, seed).roles[0] != GENERATION
     real, rng = survey.asking(hidden), np.random.default_rng(seed)
     asks = pd.DataFrame({"question": q.text, "options": "|".join(q.options), **dict(q.context)} for q in real.questions)
     panel = narriva.compile(survey.asking(~hidden), f"panel-{seed}", holdout="none")
@@ -115,12 +114,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("what", choices=["shares", "contrasts"])
     parser.add_argument("file", type=Path)
+    parser.add_argument("--hide", choices=["questions", "scenarios"], default="questions")
     parser.add_argument("--seeds", type=int, nargs="+", default=[1])
     given = parser.parse_args()
     survey = narriva.read_survey(given.file)
     if given.what == "shares":
         with tempfile.TemporaryDirectory() as folder, chdir(folder):
-            tables = {seed: shares(survey, seed) for seed in given.seeds}
+            tables = {seed: shares(survey, given.hide, seed) for seed in given.seeds}
         summary = pd.DataFrame({seed: own.mean() for seed, own in tables.items()})
         print(summary.assign(all=pd.concat(tables).mean()).round(4), f"\n{sum(map(len, tables.values()))} questions")
         return

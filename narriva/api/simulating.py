@@ -14,6 +14,7 @@ import pandas as pd
 from narriva.api.using import Using
 from narriva.arrays import Floats, Runs
 from narriva.errors import CallFailed, NarrivaError, hint
+from narriva.metrics.correction import Z
 from narriva.metrics.population import effective_size
 from narriva.models.rehearsal import Estimate
 from narriva.panels.panel import Panel
@@ -129,6 +130,7 @@ class _Job:
                 f'The panel has no attribute "{name}".{hint(name, known)} It has: {", ".join(known) or "none"}.'
             )
         everyone = panel.personas()
+        self.everyone = len(everyone)
         names, most = list(everyone), limit or MOST_PERSONAS["model" if self.using.lms else "embedded"]
         rows = np.sort(generator("simulate", panel.settings.seed).permutation(len(names))[:most])
         self.personas = {names[row]: everyone[names[row]] for row in rows}
@@ -162,24 +164,19 @@ class _Job:
         generation = self.using.panel.split.generation
         if own.chances is None:
             return own
+        simulated = np.average(own.chances, axis=0, weights=weights + 1e-12)
         if (index := known.find(own.question)) is None:
-            unbounded = (
-                None if reach.measured else "The survey has too few questions to measure the simulator's error on."
-            )
-            # A few of the panel's personas vary more than the many that the error was measured with.
-            few = (
-                intervals.sampling(effective_size(weights))
-                * own.chances.std(axis=0)
-                * 2
-                * (len(weights) < generation.responded.sum())
-            )
-            return replace(own, reach=np.hypot(reach.of_new(own.question), few), reason=unbounded)
+            # A sample of the personas adds its own luck.
+            part = max(1 - len(weights) / self.everyone, 0) / effective_size(weights + 1e-12)
+            luck = Z * own.chances.std(axis=0) * np.sqrt(part)
+            reason = None if reach.measured else "The survey has too few questions to measure the simulator's error on."
+            return replace(own, reach=np.hypot(reach.of(own.question, simulated), luck), reason=reason)
+        # The survey asked this very question: its sampling error, and the personas' distance from its answers.
         asked = known.questions[index]
         answers = generation.answers[:, generation.questions.index(asked)]
         given = generation.weighting * (answers >= 0) + 1e-12
         real = np.array([given[answers == asked.place(option)].sum() for option in own.question.options]) / given.sum()
-        simulated = np.average(own.chances, axis=0, weights=weights + 1e-12)
-        return replace(own, reach=intervals.of_known(simulated, real, effective_size(given)), known=True)
+        return replace(own, reach=abs(simulated - real) + intervals.sampling(real, effective_size(given)), known=True)
 
 
 def _predict(

@@ -34,6 +34,7 @@ class Novelty:
     def __init__(self, population: Population) -> None:
         self.population, self._kernels = population, kernels_of(population.questions[: population.surveyed])
         self._known = self._kernels.features(population.questions)
+        self._grids = {(question.stem, question.scale) for question in population.questions if question.stem}
         self._precision = inverse(self._prior(self._known))
 
     def of(self, asked: Sequence[Question]) -> Novel:
@@ -47,7 +48,9 @@ class Novelty:
         resemblance = (
             np.array([self._precision @ row for row in shared]) if len(asked) == 1 else shared @ self._precision
         )
-        familiarity = np.minimum(basis.wording.max(axis=1) / _FAMILIAR, 1)
+        # A further item of a known grid is familiar, whatever its words.
+        in_a_grid = [(question.stem, question.scale) in self._grids for question in questions]
+        familiarity = np.where(in_a_grid, 1, np.minimum(basis.wording.max(axis=1) / _FAMILIAR, 1))
         return Novel(questions, contrasts, crowd, resemblance, prior, prior - resemblance @ shared.T, familiarity)
 
     def extended(self, asked: Sequence[Question]) -> Population:

@@ -10,6 +10,7 @@ from narriva.arrays import Flags, Floats
 from narriva.embedded.engine import Engine
 from narriva.embedded.population import fit_population
 from narriva.errors import CallFailed
+from narriva.metrics.population import effective_size
 from narriva.programs.program import PersonaProgram
 from narriva.running import for_each
 from narriva.seeds import derive, generator
@@ -30,6 +31,7 @@ class Miss(NamedTuple):
     labels: list[str]
     real: list[float]
     predicted: list[float]
+    base: float
 
 
 def audit(generation: Survey, program: PersonaProgram, seed: int) -> list[Miss]:
@@ -62,12 +64,17 @@ def _fold(survey: Survey, hidden: Flags, program: PersonaProgram, seed: int) -> 
     if not found:
         raise CallFailed("The simulator's error could not be measured: every call failed. Run the same command again.")
     names = [name for name in people.respondents if name in found]
-    predicted = real.cells.normalise(
-        (people.weighting[[people.rows[n] for n in names]] + 1e-12) @ np.array([found[n] for n in names])
-    )
+    weights, rows = people.weighting[[people.rows[name] for name in names]], [real.rows[name] for name in names]
+    # Each question is predicted for those who were asked it, where most of them are here: otherwise the luck of who
+    # was asked would count as the simulator's error.
+    asked = real.answers[rows] >= 0
+    counted = asked | (2 * asked.sum(axis=0) < (real.answers >= 0).sum(axis=0))
+    chances = np.array([found[name] for name in names]) * counted[:, real.cells.owner]
+    predicted = real.cells.normalise((weights + 1e-12) @ chances)
     shares = real.cells.normalise(real.weighting @ real.indicators + 1e-12)
-    for question, own in zip(real.questions, real.cells.slices(), strict=True):
-        yield Miss(list(question.labels), shares[own].tolist(), predicted[own].tolist())
+    for question, own, answers in zip(real.questions, real.cells.slices(), real.answers.T, strict=True):
+        base = effective_size(real.weighting[answers >= 0] + 1e-12)
+        yield Miss(list(question.labels), shares[own].tolist(), predicted[own].tolist(), base)
 
 
 def _predict(

@@ -1,7 +1,6 @@
-"""Intervals for simulated shares, from how far off the simulator was on hidden questions."""
+"""How far either side of a simulated share its interval reaches, from the misses on hidden questions."""
 
 import math
-from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
@@ -14,45 +13,42 @@ from narriva.surveys.question import Question
 LEVEL = 0.95
 _PRIOR_QUESTIONS = 8
 """An option's own misses outweigh everybody's after this many questions."""
+_LEAST_VARIANCE = 0.02
+_LEAST_OWN_ERROR = 0.25
 
 
 class Reach:
-    """Split conformal prediction. Shares are taken as angles, on which sampling noise is the same for all of them."""
+    """Conformal prediction, with each miss scaled by its share and by how hard its option is to predict."""
 
     def __init__(self, misses: Sequence[Miss]) -> None:
-        errors: dict[str, list[float]] = defaultdict(list)
-        for miss in misses:
-            for label, error in zip(miss.labels, _angle(miss.real) - _angle(miss.predicted), strict=True):
-                errors[label].append(error**2)
-        squares = [square for own in errors.values() for square in own]
-        self._typical = math.sqrt(np.mean(squares)) + 1e-9 if squares else 1.0
-        self._scales = {
-            label: math.sqrt((sum(own) + _PRIOR_QUESTIONS * self._typical**2) / (len(own) + _PRIOR_QUESTIONS))
-            for label, own in errors.items()
-        }
-        ranked = sorted(math.sqrt(square) / self._scales[label] for label, own in errors.items() for square in own)
-        rank = math.ceil(LEVEL * (len(ranked) + 1))
-        self.measured = rank <= len(ranked)
+        names, label = np.unique([name for miss in misses for name in miss.labels], return_inverse=True)
+        rank = math.ceil(LEVEL * (len(label) + 1))
+        self.measured = rank <= len(label)
         """With too few hidden questions, nothing bounds the error."""
-        self._multiple = ranked[rank - 1] if self.measured else math.inf
+        if not self.measured:
+            return
+        real, predicted = (np.concatenate(own) for own in ([m.real for m in misses], [m.predicted for m in misses]))
+        squares = ((real - predicted) / _spread(predicted)) ** 2 + 1e-12
+        own = (np.bincount(label, squares) + _PRIOR_QUESTIONS * squares.mean()) / (
+            np.bincount(label) + _PRIOR_QUESTIONS
+        )
+        # The real shares were samples too, and their noise is not the simulator's.
+        noise = np.mean(real * (1 - real) / [miss.base for miss in misses for _ in miss.labels])
+        part = max(1 - noise / (np.mean((real - predicted) ** 2) + 1e-12), _LEAST_OWN_ERROR)
+        # The options of one question miss together, so that few questions know their own scale less well.
+        multiple = np.sort(squares / own[label])[rank - 1] * part * (1 + 1 / len(misses)) ** 2
+        self._typical = math.sqrt(multiple * squares.mean())
+        self._scales = dict(zip(names, np.sqrt(multiple * own), strict=True))
 
-    def of_new(self, question: Question) -> Floats:
-        return np.array([self._multiple * self._scales.get(label, self._typical) for label in question.labels])
+    def of(self, question: Question, shares: Floats) -> Floats:
+        if not self.measured:
+            return np.ones(len(shares))
+        return np.asarray(_spread(shares) * [self._scales.get(label, self._typical) for label in question.labels])
 
 
-def of_known(shares: Floats, real: Floats, base: float) -> Floats:
-    """Where the survey asked this very question: its sampling error, and the personas' distance from its answers."""
-    return np.asarray(np.abs(_angle(shares) - _angle(real)) + sampling(base))
+def sampling(shares: Floats, size: float) -> Floats:
+    return np.asarray(Z * _spread(shares) / math.sqrt(max(size, 1e-9)))
 
 
-def sampling(size: float) -> float:
-    return Z / (2 * math.sqrt(max(size, 1e-9)))
-
-
-def around(shares: Floats, reach: Floats) -> tuple[Floats, Floats]:
-    low, high = (np.sin(np.clip(_angle(shares) + sign * reach, 0, np.pi / 2)) ** 2 for sign in (-1, 1))
-    return np.minimum(low, shares), np.maximum(high, shares)
-
-
-def _angle(shares: Floats | list[float]) -> Floats:
-    return np.asarray(np.arcsin(np.sqrt(np.clip(shares, 0, 1))))
+def _spread(shares: Floats) -> Floats:
+    return np.asarray(np.sqrt(shares * (1 - shares) + _LEAST_VARIANCE))
