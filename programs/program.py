@@ -12,7 +12,7 @@ import numpy as np
 
 from narriva.arrays import Floats
 from narriva.embedded.engine import Engine
-from narriva.embedded.population import fit_population
+from narriva.embedded.fitting import fit_population
 from narriva.errors import NarrivaError
 from narriva.personas.persona import Persona
 from narriva.personas.rules import enforce

@@ -15,6 +15,7 @@ from narriva.errors import CallFailed, RunStopped
 from narriva.models.rehearsal import Estimate, Rehearsal
 from narriva.optimizers.choosing import search_templates
 from narriva.optimizers.recipe import Recipe
+from narriva.panels.beginning import begin
 from narriva.panels.folder import Folder
 from narriva.panels.panel import Panel
 from narriva.programs.templates import BEST, THEORIES
@@ -40,7 +41,7 @@ def compile(
     access = authorised(plan.access, plan.lms, partial(_rehearse, plan))
     folder = Folder(Path(out), create=True)
     with folder.writing():
-        panel = Panel.begin(folder, plan.split, plan.described, recompile=recompile)
+        panel = begin(folder, plan.split, plan.described, recompile=recompile)
         folder.put("wanted", max(len(plan.respondents), folder.get("wanted") or 0))
         try:
             with calling(folder, access, plan.lms):

@@ -9,6 +9,7 @@ import numpy as np
 from narriva.embedded.crossfit import fit_calibrated
 from narriva.embedded.population import Population
 from narriva.errors import NarrivaError
+from narriva.panels.beginning import save_answers
 from narriva.panels.folder import Folder
 from narriva.panels.panel import Panel
 from narriva.seeds import digest
@@ -67,7 +68,7 @@ def _refit(panel: Panel, name: str) -> None:
     if panel.engine:
         fitted = fit_calibrated(split.generation, panel.settings.length, panel.settings.seed)
         panel.save_population(_with_scopes(fitted, panel.engine.population))
-    panel.save_answers(split)
+    save_answers(panel.folder, split)
 
 
 def _with_scopes(fitted: Population, old: Population) -> Population:

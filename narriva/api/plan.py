@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from narriva.embedded.population import too_large
+from narriva.embedded.fitting import too_large
 from narriva.errors import NarrivaError
 from narriva.models.model import named_models, withholds
 from narriva.models.rehearsal import Rehearsal

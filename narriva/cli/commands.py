@@ -1,4 +1,4 @@
-"""The commands. Each imports its Python twin only when it runs, so that `--help` answers at once."""
+"""The main commands. Each imports its Python twin only when it runs, so that `--help` answers at once."""
 
 import sys
 from pathlib import Path
@@ -8,8 +8,7 @@ import click
 
 import narriva as api
 from narriva.cli import options, output, people, pilots, studies
-from narriva.cli.inspection import inspection
-from narriva.settings import STUDIES
+from narriva.cli.inspection import inspect
 
 
 class _Commands(click.Group):
@@ -33,18 +32,6 @@ def narriva() -> None:
 def demo(out: str, as_json: bool) -> None:
     """Compile and evaluate a synthetic survey."""
     output.show(api.demo(out), as_json, lambda found: output.demo(found, api.show(out)))
-
-
-@narriva.command(cls=options.Calling)
-@click.argument("file")
-@click.option("--write-codebook", metavar="FILE", help="Write what was inferred as YAML, to edit and pass back.")
-@click.option("--trace", metavar="FILE", help="Write a CSV that ties each name in a panel to a row of the file.")
-@options.reading
-@options.model
-@options.as_json
-def inspect(file: str, as_json: bool, **given: Any) -> None:
-    """Show how a survey file is understood. With --lm, a model suggests domains from the wording."""
-    output.show(api.inspect(file, **given), as_json, inspection)
 
 
 @narriva.command(cls=options.Calling)
@@ -149,59 +136,6 @@ def predict(panel: str, asks: str, out: str, estimate: bool, as_json: bool, **gi
     sys.exit(bool(failed))
 
 
-@narriva.command(cls=options.Calling)
-@click.argument("file")
-@click.option("--trials", default=10, show_default=True, help="Settings to try.")
-@click.option("--jobs", default=2, show_default=True, help="Trials to run side by side.")
-@options.ranges
-@click.option("--limit", type=int, help="Respondents to sample.  [default: 50]")
-@click.option("--out", default="sweep", show_default=True, help="The folder for results and finished work.")
-@options.settings
-@options.access
-@options.as_json
-def sweep(file: str, estimate: bool, as_json: bool, **given: Any) -> None:
-    """Search B, I and temperature on calibration answers. Run it again to resume."""
-    if estimate:
-        output.estimate(api.estimate_sweep(file, **given), as_json)
-        return
-    table = api.sweep(file, **given)
-    output.show(
-        {"trials": table.to_dict("records"), **{str(k): v for k, v in table.attrs.items()}}, as_json, studies.sweep
-    )
-
-
-@narriva.command(cls=options.Calling)
-@click.argument("name", metavar="NAME", type=click.Choice(STUDIES))
-@click.argument("file")
-@click.option("--target", metavar="FILE", help="For cross-study, the survey to predict.  [default: half of FILE]")
-@click.option("--target-codebook", metavar="FILE", help="The target's codebook.")
-@click.option("--limit", type=int, help="Respondents to sample.")
-@click.option("--out", default="study", show_default=True, help="The folder for tables, figures and finished work.")
-@options.settings
-@options.access
-@options.as_json
-def experiment(name: str, file: str, estimate: bool, as_json: bool, **given: Any) -> None:
-    """Run a study of the paper. Run it again to resume.
-
-    NAME is in-study, tokens, domains, cross-study or iterations; or, with a language model, theories or themes.
-    """
-    if estimate:
-        output.estimate(api.estimate_experiment(name, file, **given), as_json)
-    else:
-        output.show(api.experiment(name, file, **given).to_dict(), as_json, studies.study)
-
-
-@narriva.command()
-@click.argument("panel")
-@click.option("--out", default="report.html", show_default=True, help="The page to write.")
-@click.option("--personas", is_flag=True, help="Add a searchable list of personas, which are personal data.")
-@options.as_json
-def report(panel: str, out: str, personas: bool, as_json: bool) -> None:
-    """Write one self-contained page of scores, charts and methods."""
-    found = {"out": str(api.report(panel, out, personas=personas))}
-    output.show(found, as_json, lambda own: output.say(f"Wrote {own['out']}."))
-
-
 @narriva.command()
 @click.option("--port", default=5000, show_default=True, type=click.IntRange(1, 65535))
 def ui(port: int) -> None:
@@ -209,5 +143,5 @@ def ui(port: int) -> None:
     api.ui(port)
 
 
-for command in (*pilots.COMMANDS, *people.COMMANDS):
+for command in (inspect, *studies.COMMANDS, *pilots.COMMANDS, *people.COMMANDS):
     narriva.add_command(command)

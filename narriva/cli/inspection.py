@@ -1,16 +1,33 @@
-"""How an inspected survey reads in a terminal."""
+"""The command that shows how a survey file is understood."""
 
 from collections import defaultdict
 from itertools import groupby
 from textwrap import shorten
+from typing import Any
 
+import click
+
+import narriva as api
+from narriva.cli import options, output
 from narriva.cli.output import Found, dropped_and_flagged, say
 
 _WIDTH = 116
 _MOST_LISTED = 12
 
 
-def inspection(found: Found) -> None:
+@click.command(cls=options.Calling)
+@click.argument("file")
+@click.option("--write-codebook", metavar="FILE", help="Write what was inferred as YAML, to edit and pass back.")
+@click.option("--trace", metavar="FILE", help="Write a CSV that ties each name in a panel to a row of the file.")
+@options.reading
+@options.model
+@options.as_json
+def inspect(file: str, as_json: bool, **given: Any) -> None:
+    """Show how a survey file is understood. With --lm, a model suggests domains from the wording."""
+    output.show(api.inspect(file, **given), as_json, _inspection)
+
+
+def _inspection(found: Found) -> None:
     questions = found["questions"]
     weight = f'weighted by "{found["weight"]}"' if found["weight"] else "no weights"
     used = sum(question["in_personas"] for question in questions)

@@ -1,13 +1,72 @@
-"""How studies and sweeps read in a terminal."""
+"""The commands for studies, sweeps and reports."""
 
 from typing import Any
 
+import click
+
+import narriva as api
+from narriva.cli import options, output
 from narriva.cli.output import Found, say, spending, table
+from narriva.settings import STUDIES
 
 _MOST_COLUMNS = 4
 
 
-def study(found: Found) -> None:
+@click.command(cls=options.Calling)
+@click.argument("file")
+@click.option("--trials", default=10, show_default=True, help="Settings to try.")
+@click.option("--jobs", default=2, show_default=True, help="Trials to run side by side.")
+@options.ranges
+@click.option("--limit", type=int, help="Respondents to sample.  [default: 50]")
+@click.option("--out", default="sweep", show_default=True, help="The folder for results and finished work.")
+@options.settings
+@options.access
+@options.as_json
+def sweep(file: str, estimate: bool, as_json: bool, **given: Any) -> None:
+    """Search B, I and temperature on calibration answers. Run it again to resume."""
+    if estimate:
+        output.estimate(api.estimate_sweep(file, **given), as_json)
+        return
+    table = api.sweep(file, **given)
+    output.show({"trials": table.to_dict("records"), **{str(k): v for k, v in table.attrs.items()}}, as_json, _sweep)
+
+
+@click.command(cls=options.Calling)
+@click.argument("name", metavar="NAME", type=click.Choice(STUDIES))
+@click.argument("file")
+@click.option("--target", metavar="FILE", help="For cross-study, the survey to predict.  [default: half of FILE]")
+@click.option("--target-codebook", metavar="FILE", help="The target's codebook.")
+@click.option("--limit", type=int, help="Respondents to sample.")
+@click.option("--out", default="study", show_default=True, help="The folder for tables, figures and finished work.")
+@options.settings
+@options.access
+@options.as_json
+def experiment(name: str, file: str, estimate: bool, as_json: bool, **given: Any) -> None:
+    """Run a study of the paper. Run it again to resume.
+
+    NAME is in-study, tokens, domains, cross-study or iterations; or, with a language model, theories or themes.
+    """
+    if estimate:
+        output.estimate(api.estimate_experiment(name, file, **given), as_json)
+    else:
+        output.show(api.experiment(name, file, **given).to_dict(), as_json, _study)
+
+
+@click.command()
+@click.argument("panel")
+@click.option("--out", default="report.html", show_default=True, help="The page to write.")
+@click.option("--personas", is_flag=True, help="Add a searchable list of personas, which are personal data.")
+@options.as_json
+def report(panel: str, out: str, personas: bool, as_json: bool) -> None:
+    """Write one self-contained page of scores, charts and methods."""
+    found = {"out": str(api.report(panel, out, personas=personas))}
+    output.show(found, as_json, lambda own: output.say(f"Wrote {own['out']}."))
+
+
+COMMANDS = (sweep, experiment, report)
+
+
+def _study(found: Found) -> None:
     say(f"{found['name']} (engine: {found['engine']}), with 95% intervals:")
     label, *names = [name for name in found["table"][0] if not name.endswith(("_low", "_high"))]
     for start in range(0, len(names), _MOST_COLUMNS):
@@ -34,7 +93,7 @@ def study(found: Found) -> None:
     spending(found["spending"])
 
 
-def sweep(found: Found) -> None:
+def _sweep(found: Found) -> None:
     cost, first = found["cost"], found["trials"][0]
     searched = list(first)[1 : list(first).index("calibration_accuracy")]
     rows = [

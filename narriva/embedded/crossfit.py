@@ -10,8 +10,9 @@ from threadpoolctl import threadpool_limits
 from narriva import selective
 from narriva.arrays import Flags, Floats, Ints, Runs
 from narriva.embedded.engine import Engine
+from narriva.embedded.fitting import core, fit_population
 from narriva.embedded.link import DEFAULT_LINK, fit_logit, shows_signal
-from narriva.embedded.population import Population, core, fit_population
+from narriva.embedded.population import Population
 from narriva.embedded.predictor import Scores
 from narriva.seeds import generator
 from narriva.surveys.question import Question

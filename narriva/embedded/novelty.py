@@ -9,9 +9,10 @@ from scipy.linalg import block_diag
 
 from narriva.arrays import Floats
 from narriva.embedded.contrasts import Contrasts
+from narriva.embedded.fitting import scopes_of
 from narriva.embedded.gaussian import OWN_SHARE, Mixture, inverse, prior_covariance
 from narriva.embedded.kernels import Basis, Features, kernels_of
-from narriva.embedded.population import Population, plausible_shares, scopes_of
+from narriva.embedded.population import Population, plausible_shares
 from narriva.surveys.question import Question
 
 _FAMILIAR = 0.3

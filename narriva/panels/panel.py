@@ -1,11 +1,9 @@
 """A panel's contents: the survey and its split, the population model, and each respondent's persona."""
 
 import json
-import uuid
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 from functools import cached_property
-from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -44,35 +42,6 @@ class Panel:
     def __repr__(self) -> str:
         return f"Panel({str(self.path)!r})"
 
-    @classmethod
-    def begin(cls, folder: Folder, split: Split, recipe: Mapping[str, Any], *, recompile: bool) -> "Panel":
-        """Start a panel, or go on with one that has the same recipe. Rules and paid replies outlive a recompile."""
-        stored = folder.get("recipe")
-        if stored is not None and stored != recipe:
-            if not recompile:
-                raise NarrivaError(
-                    f"{folder.path} was compiled with {_difference(stored, recipe)}. Choose another --out, or add "
-                    "--recompile to replace its personas and any edits to them; people's own rules are kept."
-                )
-            tracked = folder.get("tracked_personas")
-            with folder.database.transaction():
-                for table in ("manifest", "personas", "edits", "failures", "results"):
-                    folder.database.run(f"DELETE FROM {table}")
-                # These were written for another population model, and are written again when next read.
-                folder.database.run("UPDATE people SET record = json_set(record, '$.written', '')")
-                folder.put("tracked_personas", tracked)
-        survey = split.survey
-        if stored != recipe:
-            _save_answers(folder, split)
-        with folder.database.transaction():
-            folder.put("id", folder.get("id") or uuid.uuid4().hex)
-            folder.put("version", folder.get("version") or version("narriva"))
-            folder.put("questions", [asdict(question) for question in survey.questions])
-            for name in ("respondents", "attributes", "excluded", "origin", "flags"):
-                folder.put(name, getattr(survey, name))
-            folder.put("recipe", recipe)
-        return cls(folder)
-
     @property
     def engine_name(self) -> str:
         return "language model" if self.models else "embedded"
@@ -105,9 +74,6 @@ class Panel:
         self.folder.save_arrays("population", population.to_arrays())
         self.folder.put("population", True)
         self.__dict__.pop("engine", None)
-
-    def save_answers(self, split: Split) -> None:
-        _save_answers(self.folder, split)
 
     def reload(self) -> None:
         self.__dict__ = vars(Panel(self.folder))
@@ -242,22 +208,5 @@ def open_panel(panel: "str | Path | Panel") -> Panel:
     return panel if isinstance(panel, Panel) else Panel(Folder(Path(panel)))
 
 
-def _save_answers(folder: Folder, split: Split) -> None:
-    weights = {} if split.survey.weights is None else {"weights": split.survey.weights}
-    folder.save_arrays("answers", {"answers": split.survey.answers, "roles": split.roles, **weights})
-
-
 def _only(respondent: str | None) -> tuple[str, list[str]]:
     return ("1", []) if respondent is None else ("respondent = ?", [respondent])
-
-
-def _difference(stored: Mapping[str, Any], wanted: Mapping[str, Any]) -> str:
-    settings = stored["settings"]
-    found = [f"{name} {value}" for name, value in settings.items() if wanted["settings"].get(name) != value]
-    others = {
-        "data": "other data",
-        "template": f"another template ({stored['template']['name']})",
-        "models": ", ".join(dict.fromkeys(stored["models"].values())) or "the embedded engine",
-        "batch": "batch files" if stored["batch"] else "no batch files",
-    }
-    return " and ".join(found + [said for key, said in others.items() if stored[key] != wanted[key]])

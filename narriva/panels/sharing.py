@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from narriva.errors import NarrivaError
+from narriva.panels.beginning import begin
 from narriva.panels.folder import Folder
 from narriva.panels.panel import Panel
 from narriva.surveys.splits import split
@@ -24,7 +25,7 @@ def share(panel: Panel, out: Path) -> Panel:
     bare = Survey(tuple(names.values()), survey.questions, answers, weights, origin=survey.origin)
     folder = Folder(out, create=True)
     with folder.writing():
-        copy = Panel.begin(folder, split(bare, "none"), {**panel.recipe, "data": "shared"}, recompile=False)
+        copy = begin(folder, split(bare, "none"), {**panel.recipe, "data": "shared"}, recompile=False)
         if panel.engine:
             copy.save_population(panel.engine.population)
         for name, alias in names.items():

@@ -10,8 +10,8 @@ import numpy as np
 
 from narriva import selective
 from narriva.embedded.engine import Engine
+from narriva.embedded.fitting import fit_population
 from narriva.embedded.insight import History
-from narriva.embedded.population import fit_population
 from narriva.errors import NarrivaError
 from narriva.people.homes import Home, InFile
 from narriva.people.judging import Decision, Judge

@@ -8,7 +8,7 @@ import numpy as np
 
 from narriva.arrays import Flags, Floats
 from narriva.embedded.engine import Engine
-from narriva.embedded.population import fit_population
+from narriva.embedded.fitting import fit_population
 from narriva.errors import CallFailed
 from narriva.metrics.population import effective_size
 from narriva.programs.program import PersonaProgram

@@ -29,9 +29,8 @@ class Reach:
             return
         real, predicted = (np.concatenate(own) for own in ([m.real for m in misses], [m.predicted for m in misses]))
         squares = ((real - predicted) / _spread(predicted)) ** 2 + 1e-12
-        own = (np.bincount(label, squares) + _PRIOR_QUESTIONS * squares.mean()) / (
-            np.bincount(label) + _PRIOR_QUESTIONS
-        )
+        own = np.bincount(label, squares) + _PRIOR_QUESTIONS * squares.mean()
+        own /= np.bincount(label) + _PRIOR_QUESTIONS
         # The real shares were samples too, and their noise is not the simulator's.
         noise = np.mean(real * (1 - real) / [miss.base for miss in misses for _ in miss.labels])
         part = max(1 - noise / (np.mean((real - predicted) ** 2) + 1e-12), _LEAST_OWN_ERROR)

@@ -71,8 +71,9 @@ def _shares(own: Simulated, weights: Floats, rows: Flags) -> dict[str, Any]:
     """A part of the panel has sampling error of its own, on top of the whole's."""
     assert own.chances is not None and own.reach is not None
     shares, size = np.average(own.chances[rows], axis=0, weights=weights[rows]), effective_size(weights[rows])
-    extra = max(intervals.sampling(size) ** 2 - intervals.sampling(effective_size(weights)) ** 2, 0)
-    low, high = intervals.around(shares, np.sqrt(own.reach**2 + extra))
+    extra = intervals.sampling(shares, size) ** 2 * max(1 - size / effective_size(weights), 0)
+    reach = np.sqrt(own.reach**2 + extra)
+    low, high = np.maximum(shares - reach, 0), np.minimum(shares + reach, 1)
     return {
         "shares": shares.tolist(),
         "low": low.tolist(),
