@@ -14,7 +14,6 @@ import pandas as pd
 from narriva.api.using import Using
 from narriva.arrays import Floats, Runs
 from narriva.errors import CallFailed, NarrivaError, hint
-from narriva.metrics.correction import Z
 from narriva.metrics.population import effective_size
 from narriva.models.rehearsal import Estimate
 from narriva.panels.panel import Panel
@@ -130,7 +129,6 @@ class _Job:
                 f'The panel has no attribute "{name}".{hint(name, known)} It has: {", ".join(known) or "none"}.'
             )
         everyone = panel.personas()
-        self.everyone = len(everyone)
         names, most = list(everyone), limit or MOST_PERSONAS["model" if self.using.lms else "embedded"]
         rows = np.sort(generator("simulate", panel.settings.seed).permutation(len(names))[:most])
         self.personas = {names[row]: everyone[names[row]] for row in rows}
@@ -166,9 +164,8 @@ class _Job:
             return own
         simulated = np.average(own.chances, axis=0, weights=weights + 1e-12)
         if (index := known.find(own.question)) is None:
-            # A sample of the personas adds its own luck.
-            part = max(1 - len(weights) / self.everyone, 0) / effective_size(weights + 1e-12)
-            luck = Z * own.chances.std(axis=0) * np.sqrt(part)
+            # The personas are themselves a sample.
+            luck = intervals.sampling(simulated, effective_size(weights + 1e-12))
             reason = None if reach.measured else "The survey has too few questions to measure the simulator's error on."
             return replace(own, reach=np.hypot(reach.of(own.question, simulated), luck), reason=reason)
         # The survey asked this very question: its sampling error, and the personas' distance from its answers.
