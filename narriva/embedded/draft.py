@@ -64,8 +64,9 @@ def greedy(sheet: Sheet, length: int) -> tuple[Draft, list[Step]]:
     while len(draft.open):
         worth = gap.worth() * draft.open
         fitting = worth * (sheet.lengths <= length - draft.used)
-        if not steps and (fitting * sheet.general).any():
-            fitting *= sheet.general
+        if not steps and (general := sheet.general & draft.open).any() and sheet.ideal.any():
+            # Even a habit that everybody shares is said: it shows a reader how many answers stand behind the persona.
+            fitting = (fitting + 1e-12 * sheet.totals / sheet.depths) * general
         if not fitting[(step := Step(int(fitting.argmax()), draft.used, worth)).number]:
             break
         if draft.write(step.number):

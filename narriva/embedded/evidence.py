@@ -42,6 +42,7 @@ class Evidence(Bases):
         self.with_rows: Floats = of_contrasts @ np.ascontiguousarray(self.with_contrasts.T)
         self.variances = self.contrasts.variances(population.covariance)
         self._noise_model(of_contrasts)
+        self._last: tuple[object, object, Posterior] | None = None
 
     def deviation(self, rows: Ints, totals: Floats) -> Floats:
         """The noise in a share of `totals` answers: chance in each, and not knowing which questions they were."""
@@ -60,6 +61,14 @@ class Evidence(Bases):
         return np.asarray(self.with_rows[rows, rows] + deviation**2 + 1e-6)
 
     def condition(self, personas: Sequence[Sequence[Observation]]) -> Posterior:
+        """One person's decisions come one after another, so the last result is kept."""
+        asked, known = [[id(own) for own in persona] for persona in personas], self._last
+        if known is None or known[0] != asked:
+            # The observations are kept with it, so that their ids stay theirs.
+            self._last = known = asked, [list(persona) for persona in personas], self._condition(personas)
+        return known[2]
+
+    def _condition(self, personas: Sequence[Sequence[Observation]]) -> Posterior:
         """Candidates share most of their statements, so that they are conditioned on together."""
         seen = list({id(own): own for persona in personas for own in persona}.values())
         places = {id(own): place for place, own in enumerate(seen)}

@@ -41,7 +41,7 @@ class Basis:
         questions = rows.questions.dots(columns.questions)
         # Cubed, the likeness of wording counts near repeats only.
         self.questions = np.concatenate([questions, questions[:1] ** 3])
-        by_label = [rows.by_label @ (columns.by_label @ own.T).T for own in rows.labels.dots(columns.labels)]
+        by_label = [rows.by_label @ (columns.by_label @ own.T).T for own in _label_dots(rows.labels, columns.labels)]
         self.options = [*by_label, np.outer(rows.positions, columns.positions)]
 
     @property
@@ -107,6 +107,9 @@ class Kernels:
 
 kernels_of = lru_cache(maxsize=2)(Kernels)
 """Fitting a population and predicting with it need the same kernels, one right after the other."""
+
+
+_label_dots = lru_cache(maxsize=8)(Points.dots)
 
 
 def context_columns(questions: Sequence[Question]) -> list[str]:

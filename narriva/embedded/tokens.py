@@ -23,6 +23,8 @@ class Points:
 
     def dots(self, columns: "Points") -> Floats:
         """Spaces, by these items, by those."""
+        if columns is self and self.size == 1:
+            return np.array([[[bool(vector)]] for [vector] in self.spaces], dtype=np.float32)
         products = (columns._rows(self) @ columns._by_token).toarray()
         return np.asarray(products).reshape(len(self.spaces), self.size, columns.size)
 

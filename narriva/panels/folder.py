@@ -119,17 +119,17 @@ class Folder:
         self.database.run("INSERT OR REPLACE INTO people VALUES (?, ?)", respondent, json.dumps(record))
 
     def load_arrays(self, name: str) -> dict[str, Any]:
-        return load_arrays(self.path / f"{name}.npz")
+        return load_arrays(self.path / f"{name}.npz", "roles" if name == "answers" else "covariance")
 
     def save_arrays(self, name: str, arrays: Mapping[str, Any]) -> None:
         save_arrays(self.path / f"{name}.npz", arrays)
 
 
-def load_arrays(path: Path) -> dict[str, Any]:
+def load_arrays(path: Path, needed: str) -> dict[str, Any]:
     try:
         with np.load(path, allow_pickle=False) as arrays:
-            return dict(arrays)
-    except (OSError, ValueError, EOFError, zipfile.BadZipFile, zlib.error) as error:
+            return {**arrays, needed: arrays[needed]}
+    except (OSError, KeyError, ValueError, EOFError, zipfile.BadZipFile, zlib.error) as error:
         raise NarrivaError(f"{path} is missing or damaged. Restore it, or start again in a new folder.") from error
 
 

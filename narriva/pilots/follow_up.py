@@ -65,7 +65,7 @@ def correct(pilot: str | Path, answers: Source | None = None) -> dict[str, Any]:
     out = Path(pilot)
     if not (out / FROZEN).exists():
         raise NarrivaError(f"{out} has no follow-up sample. Draw one with `narriva simulate --follow-up N`.")
-    frozen = load_arrays(out / FROZEN)
+    frozen = load_arrays(out / FROZEN, "described")
     described, weights = json.loads(str(frozen["described"])), frozen["weights"]
     questions = [Question.from_dict(own) for own in described["questions"]]
     rows = {name: row for row, name in enumerate(described["respondents"])}
