@@ -101,3 +101,16 @@ def test_an_address_with_no_scheduler_gets_a_clear_error(server, monkeypatch):
     monkeypatch.setattr(workers, "_WAIT_FOR_CLUSTER", 0.5)
     with pytest.raises(NarrivaError, match="No Dask scheduler answers"):
         narriva.compile(TABLE, scheduler=f"tcp://127.0.0.1:{server.server_port}")
+
+
+def test_every_embedded_job_can_be_sent_to_workers(panel, cluster):
+    asks, remote = small_table(20).drop(columns="answer"), {"scheduler": cluster.scheduler.address}
+    assert narriva.predict(panel, asks, **remote).equals(narriva.predict(panel, asks))
+    new = asks.head(2).assign(question=lambda own: own["question"] + " Even abroad?")
+    there, here = (narriva.simulate(panel, new, **own).table()["share"].tolist() for own in (remote, {}))
+    assert there == pytest.approx(here, abs=1e-3)
+    studies = (
+        narriva.experiment("in-study", TABLE, name, limit=6, **QUICK, **own) for name, own in (("a", remote), ("b", {}))
+    )
+    assert next(studies).table.equals(next(studies).table)
+    assert len(narriva.sweep(TABLE, 3, limit=6, **remote)) == 3

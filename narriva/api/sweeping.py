@@ -31,7 +31,6 @@ from narriva.surveys.tables import Source
 from narriva.tracking import Tracker
 
 RESPONDENTS = 50
-Ranges = Mapping[str, Sequence[Any]] | None
 
 
 def sweep(

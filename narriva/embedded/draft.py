@@ -60,7 +60,8 @@ class Step(NamedTuple):
 
 
 def greedy(sheet: Sheet, length: int) -> tuple[Draft, list[Step]]:
-    draft, gap, steps = Draft(sheet, length), _Gap(sheet), []
+    draft, gap = Draft(sheet, length), _Gap(sheet)
+    steps: list[Step] = []
     while len(draft.open):
         worth = gap.worth() * draft.open
         fitting = worth * (sheet.lengths <= length - draft.used)

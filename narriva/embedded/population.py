@@ -4,7 +4,7 @@ import io
 import json
 import math
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
 import numpy as np
@@ -66,7 +66,7 @@ class Population:
     def to_arrays(self) -> dict[str, Any]:
         """Plain arrays, which load without pickles."""
         arrays = {own.name: np.asarray(getattr(self, own.name)) for own in fields(self)[2:]}
-        described = {"questions": [asdict(question) for question in self.questions], "scopes": self.scopes}
+        described = {"questions": [question.to_dict() for question in self.questions], "scopes": self.scopes}
         return {**arrays, "described": np.frombuffer(json.dumps(described).encode(), dtype=np.uint8)}
 
     @classmethod

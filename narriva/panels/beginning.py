@@ -2,7 +2,6 @@
 
 import uuid
 from collections.abc import Mapping
-from dataclasses import asdict
 from importlib.metadata import version
 from typing import Any
 
@@ -34,7 +33,7 @@ def begin(folder: Folder, split: Split, recipe: Mapping[str, Any], *, recompile:
     with folder.database.transaction():
         folder.put("id", folder.get("id") or uuid.uuid4().hex)
         folder.put("version", folder.get("version") or version("narriva"))
-        folder.put("questions", [asdict(question) for question in survey.questions])
+        folder.put("questions", [question.to_dict() for question in survey.questions])
         for name in ("respondents", "attributes", "excluded", "origin", "flags"):
             folder.put(name, getattr(survey, name))
         folder.put("recipe", recipe)

@@ -1,7 +1,7 @@
 """What is kept about a person beside their persona, and how their own edits outlive each rewrite."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from typing import Any
 
 from narriva.personas.statements import readings, render, sentences, without_comments
@@ -35,7 +35,7 @@ class Record:
     def to_dict(self) -> dict[str, Any]:
         answers = {"surveyed": self.surveyed, "recorded": self.recorded}
         listed = {
-            name: [{"answer": a.label, "question": asdict(a.question)} for a in own] for name, own in answers.items()
+            name: [{"answer": a.label, "question": a.question.to_dict()} for a in own] for name, own in answers.items()
         }
         return vars(self) | listed
 

@@ -63,8 +63,9 @@ def plot(questions: Found, path: Path, title: str) -> None:
                     error_kw={"lw": 0.8},
                 )
             axes.set_yticks(places, [fill(shorten(option, 60, placeholder="…"), 30) for option in group[0]["options"]])
+            named = group[0]["text"] if len({own["text"] for own in group}) == 1 else group[0]["compare"]
             axes.set(
-                title=fill(shorten(group[0]["text"], 170, placeholder="…"), 90),
+                title=fill(shorten(named, 170, placeholder="…"), 90),
                 xlim=(0, 1),
                 ylim=(len(places) - 0.5, -0.5),
             )

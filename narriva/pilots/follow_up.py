@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -41,7 +40,7 @@ def draw(
 ) -> None:
     """A simple random sample. Each row of the sheet has a blank `answer` to fill in."""
     sample = [names[row] for row in np.sort(rng.permutation(len(names))[:size])]
-    described = {"respondents": names, "sample": sample, "questions": [asdict(own.question) for own in simulated]}
+    described = {"respondents": names, "sample": sample, "questions": [own.question.to_dict() for own in simulated]}
     chances = {f"chances_{n}": own.chances for n, own in enumerate(simulated, 1) if own.chances is not None}
     save_arrays(out / FROZEN, {"described": np.array(json.dumps(described)), "weights": weights, **chances})
     rows = [

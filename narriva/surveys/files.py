@@ -92,7 +92,7 @@ def numbered(table: pd.DataFrame) -> pd.DataFrame:
 def _delimited(path: Path) -> pd.DataFrame:
     text = re.sub(r"\Asep=.\s*\n", "\n", read_text(path), count=1)
     try:
-        samples = {separator: _sample(text, separator) for separator in ",;\t|"}
+        samples = {separator: _sample(text, separator) for separator in ",;\t"}
         separator = max(samples, key=lambda separator: _regularity(samples[separator]))
         rows = samples[separator]
         start, width = _header_row(path, rows), max(map(len, rows))

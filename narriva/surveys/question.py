@@ -2,7 +2,7 @@
 
 import zlib
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -63,8 +63,11 @@ class Question:
         return cls(tidy(text), tuple(tidy(str(label)) for label in labels), tuple(pair for pair in pairs if pair[1]))
 
     @classmethod
-    def from_dict(cls, fields: Mapping[str, Any]) -> "Question":
-        return cls(**{**fields, "options": tuple(fields["options"]), "context": tuple(map(tuple, fields["context"]))})
+    def from_dict(cls, stored: Mapping[str, Any]) -> "Question":
+        return cls(**{**stored, "options": tuple(stored["options"]), "context": tuple(map(tuple, stored["context"]))})
+
+    def to_dict(self) -> dict[str, Any]:
+        return {own.name: getattr(self, own.name) for own in fields(self)}
 
     @cached_property
     def labels(self) -> tuple[str, ...]:

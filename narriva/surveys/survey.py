@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -153,7 +153,7 @@ class Survey:
 def _identity(question: Question) -> dict[str, Any]:
     """What decides a persona, in the form that stored fingerprints have."""
     left_out = ("domain", "sensitive", *["screener"] * (not question.screener))
-    return {name: value for name, value in asdict(question).items() if name not in left_out}
+    return {name: value for name, value in question.to_dict().items() if name not in left_out}
 
 
 def check_slots(respondents: int, questions: int) -> None:

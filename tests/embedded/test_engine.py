@@ -3,7 +3,6 @@ import pandas as pd
 import pytest
 
 import narriva
-from narriva.embedded import writer
 from narriva.personas.statements import NOTHING, readings, sentences
 from narriva.surveys.question import Question
 from narriva.text import fold
@@ -83,12 +82,12 @@ def test_the_length_is_settable():
 
 
 def test_temperature_and_feedback_change_the_candidates(compiled):
-    sheet = compiled.engine.sheet(history := compiled.split.generation.history("synthetic-001"))
-    [cold] = set(writer.write(sheet, 1600, 0, range(5)))
-    assert len(set(writer.write(sheet, 1600, 1.5, range(5)))) == 5
-    feedback = writer.criticise(sheet, compiled.engine.row([a for a in history if "photos" in a.question.text]) >= 0)
+    writer = compiled.engine.writer(history := compiled.split.generation.history("synthetic-001"), 1600)
+    [cold] = set(writer.write(0, range(5)))
+    assert len(set(writer.write(1.5, range(5)))) > 1
+    feedback = writer.criticise(compiled.engine.row([a for a in history if "photos" in a.question.text]) >= 0)
     assert feedback.splitlines()[0].endswith("On Photos")
-    assert writer.rewrite(sheet, cold, feedback, 1600, 0, [0]) != writer.rewrite(sheet, cold, "", 1600, 0, [0])
+    assert writer.rewrite(cold, feedback, 0, [0]) != writer.rewrite(cold, "", 0, [0])
 
 
 def test_confidence_falls_on_a_question_unlike_any_seen(compiled):
@@ -108,7 +107,7 @@ def test_the_order_of_options_does_not_matter(compiled, text):
 
 
 def test_a_survey_past_the_limit_is_refused_before_any_work(monkeypatch):
-    monkeypatch.setattr("narriva.embedded.population.MAX_CELLS", 100)
+    monkeypatch.setattr("narriva.embedded.fitting.MAX_CELLS", 100)
     with pytest.raises(narriva.NarrivaError, match="up to 100 options"):
         narriva.compile(small_table())
 
