@@ -9,7 +9,7 @@ address, concurrency = sys.argv[1:]
 os.environ |= {
     "OPENAI_COMPATIBLE_BASE_URL": address,
     "OPENAI_COMPATIBLE_API_KEY": "none",
-    "EXPECTED_PARROT_URL": address,
+    "EXPECTED_PARROT_URL": address.replace("http:", "https:"),  # it accepts no other scheme
     "EDSL_FETCH_TOKEN_PRICES": "False",
     "EDSL_MAX_CONCURRENT_TASKS": concurrency,
     "EDSL_SERVICE_RPM_BASELINE": "10000000",

@@ -1,9 +1,9 @@
 """Narriva beside EDSL, putting the same questions to the same personas at one scripted loopback server.
 
-    python -m benchmarks.peer PYTHON_WITH_EDSL [--personas 40] [--questions 20]
+    python -m benchmarks.peer PYTHON_WITH_EDSL [--personas 128] [--questions 20]
 
 Both get 64 calls in flight and 200 ms latency. Time runs from the first request to the last reply. The replies are
-arbitrary, so this says nothing about accuracy. EDSL's side is `edsl_side.py`, which runs in that other environment.
+arbitrary, so this says nothing about accuracy. EDSL's side is `edsl_side.py`, which runs where `edsl[inference]` is.
 """
 
 import argparse
@@ -50,7 +50,7 @@ def compare(python: str, people: int, size: int) -> pd.DataFrame:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("python", type=lambda name: str(Path(name).absolute()))
-    parser.add_argument("--personas", type=int, default=40)
+    parser.add_argument("--personas", type=int, default=128)
     parser.add_argument("--questions", type=int, default=20)
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
