@@ -8,6 +8,7 @@ from narriva.panels.panel import Panel, open_panel
 from narriva.people.homes import InFile, InPanel
 from narriva.people.judging import Decision
 from narriva.people.person import ACCURACY, Context, Options, Person
+from narriva.settings import Access, from_options
 from narriva.text import tidy
 
 
@@ -18,6 +19,7 @@ def open_person(
 
     The embedded engine decides, unless `options`, the fields of `Access`, name the model that compiled the panel.
     """
+    from_options(options, Access)  # refuses a misspelt or misplaced option
     in_panel = isinstance(source, Panel) or Path(source).is_dir()
     if in_panel == (respondent is None) and (in_panel or Path(str(source)).exists()):
         raise NarrivaError("Name a panel and a respondent, or a persona's file alone.")

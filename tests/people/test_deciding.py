@@ -202,3 +202,10 @@ def test_the_sdk_s_client_decides_and_records_only_if_allowed(panel, allowed):
     assert refused.is_error
     assert "needs 2" in refused.content[0].text
     assert (failed, len(narriva.open_person(panel, WHO).recorded)) == (not allowed, int(allowed))
+
+
+def test_a_misplaced_or_misspelt_option_is_refused(tmp_path):
+    with pytest.raises(NarrivaError, match="accuracy"):
+        narriva.open_person(tmp_path / "me.json", new=True, accuracy=0.99)
+    with pytest.raises(NarrivaError, match="acuracy"):
+        narriva.decide(tmp_path / "me.json", None, "May we?", ["Yes", "No"], acuracy=0.99)
