@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from scipy.stats import binomtest
 
@@ -10,6 +9,7 @@ from narriva import plots
 from narriva.errors import NarrivaError
 from narriva.experiments.lab import Finding, Lab
 from narriva.metrics.comparison import accuracy_by_respondent, with_verdicts
+from narriva.metrics.population import newcombe
 from narriva.programs.coding import ApplyThemes, FindThemes
 from narriva.seeds import digest
 
@@ -60,12 +60,6 @@ def _share(name: str, codes: list[list[bool]], theme: int) -> dict[str, float]:
 
 
 def _gaps(table: pd.DataFrame) -> pd.DataFrame:
-    """Newcombe's interval, since the two groups are different people."""
-    first, second = ([table[group + end] for end in ("", "_low", "_high")] for group in _GROUPS)
-    gap = first[0] - second[0]
-    low, high = (
-        gap - np.hypot(first[0] - first[1], second[2] - second[0]),
-        gap + np.hypot(first[2] - first[0], second[0] - second[1]),
-    )
+    gap, low, high = newcombe(*(table[[group, f"{group}_low", f"{group}_high"]].to_numpy().T for group in _GROUPS))
     rows = {"arm": table.index, "against": _GROUPS[1], "score": "share", "difference": gap}
-    return with_verdicts(pd.DataFrame({**rows, "difference_low": low, "difference_high": high}).reset_index(drop=True))
+    return with_verdicts(pd.DataFrame({**rows, "difference_low": low, "difference_high": high}))

@@ -26,3 +26,9 @@ def mean_estimation_error(cells: Runs, real: Floats, predicted: Floats) -> Float
 def effective_size(weights: Floats) -> float:
     """Kish's: how many equally weighted people would give the same precision."""
     return float(weights.sum() ** 2 / max((weights**2).sum(), 1e-300))
+
+
+def newcombe(first: Floats, second: Floats) -> tuple[Floats, Floats, Floats]:
+    """The difference of independent shares, with its interval. Each has the rows: shares, low ends, high ends."""
+    (a, a_low, a_high), (b, b_low, b_high) = first, second
+    return a - b, a - b - np.hypot(a - a_low, b_high - b), a - b + np.hypot(a_high - a, b - b_low)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from narriva.arrays import Flags, Floats
-from narriva.metrics.population import SMALLEST_GROUP, effective_size
+from narriva.metrics.population import SMALLEST_GROUP, effective_size, newcombe
 from narriva.pilots import intervals
 from narriva.surveys.question import Question
 
@@ -56,11 +56,8 @@ def contrasts(questions: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
             and own["shares"]
             and (first := firsts.setdefault((own["compare"], *own["options"]), place)) != place
         ):
-            (a, a_low, a_high), (b, b_low, b_high) = (
-                np.array([q["shares"], q["low"], q["high"]]) for q in (own, questions[first])
-            )
-            low, high = a - b - np.hypot(a - a_low, b_high - b), a - b + np.hypot(a_high - a, b - b_low)
-            ends = {"difference": (a - b).tolist(), "low": low.tolist(), "high": high.tolist()}
+            gap, low, high = newcombe(*(np.array([q["shares"], q["low"], q["high"]]) for q in (own, questions[first])))
+            ends = {"difference": gap.tolist(), "low": low.tolist(), "high": high.tolist()}
             found.append(
                 {"question": place, "against": first, **ends, "beyond_error": bool((low > 0).any() or (high < 0).any())}
             )
