@@ -22,6 +22,7 @@ from narriva.surveys.column import (
     Column,
     Export,
     filled,
+    who_ticked,
 )
 from narriva.surveys.inference.grids import YES_NO
 from narriva.surveys.labels import BLANKS
@@ -78,7 +79,7 @@ def questions_of(column: Column) -> Iterator[tuple[Question, Ints]]:
             yield question, np.where(shown, column.cells.places(column.options), MISSING)
             continue
         for option, label in zip(column.options, options, strict=True):
-            ticked = column.cells.among([own for own in column.cells.labels if option in own.split(JOIN)])
+            ticked = who_ticked(column.cells, option)
             part = replace(question, text=f"{text} - {label}", options=YES_NO, stem=text)
             yield part, np.where(shown, ~ticked, MISSING)
 

@@ -95,6 +95,11 @@ class Export:
         return [column for column in self.columns if column.use == use]
 
 
+def who_ticked(cells: Cells, option: str) -> Flags:
+    """The rows of a select-all that hold the option."""
+    return cells.among([label for label in cells.labels if option in label.split(JOIN)])
+
+
 def filled(text: str, fills: Mapping[str, str]) -> str:
     """Twice over, since a scenario that is filled in may have piped text of its own."""
     for _ in range(2 if fills else 0):

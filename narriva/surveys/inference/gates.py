@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 
 from narriva.arrays import Runs
-from narriva.surveys.column import JOIN, SELECT_ALL, Column
+from narriva.surveys.column import SELECT_ALL, Column, who_ticked
 
 _LOOKED_AT = 4000
 _STRAYS = 0.05
@@ -40,7 +40,7 @@ def _branches(column: Column, rows: slice) -> list[sparse.csr_array]:
     """Who chose each option; for a select-all, who did and did not tick each."""
     cells = column.cells[rows]
     if column.kind == SELECT_ALL:
-        ticks = (cells.among([own for own in cells.labels if option in own.split(JOIN)]) for option in column.options)
+        ticks = (who_ticked(cells, option) for option in column.options)
         return [sparse.csr_array(np.array([ticked, cells.given & ~ticked], dtype=np.float32)) for ticked in ticks]
     people = np.flatnonzero(cells.given)
     shape = (len(cells.labels) + 1, len(cells))
