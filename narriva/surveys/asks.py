@@ -14,23 +14,29 @@ _NOT_CONTEXT = ("respondent", "question", "options", "answer", "confidence", "pr
 
 
 def asked_questions(table: pd.DataFrame, survey_questions: Sequence[Question]) -> list[Question]:
-    """A question for each row. One that the survey has gets its options and context from there, if left out.
+    """Return the question in each row. If the survey has it, missing options and context are taken from there.
 
     Only the survey's own context columns count as context, so that other columns never reach a prompt.
     """
     require(table, "respondent", "question")
-    known, worded = Known(survey_questions), {fold(question.text): question for question in survey_questions}
+    known = Known(survey_questions)
+    options_by_text = {fold(question.text): question.options for question in survey_questions}
     spelling = {fold(name): name for question in survey_questions for name, _ in question.context}
-    context = [name for name in table.columns if fold(name) in spelling and name not in _NOT_CONTEXT]
-    columns = ["question", *context, *["options"] * ("options" in table)]
-    groups = table.groupby(columns, sort=False, observed=True).ngroup()
+    context_columns = [name for name in table.columns if fold(name) in spelling and name not in _NOT_CONTEXT]
+    key_columns = ["question", *context_columns]
+    if "options" in table:
+        key_columns.append("options")
+    groups = table.groupby(key_columns, sort=False, observed=True).ngroup()
     questions = []
     for row, cells in table[~groups.duplicated()].to_dict("index").items():
         with about(f"row {row}"):
-            same = worded.get(fold(cells["question"]))
-            if not (options := cells.get("options") or (same and same.options)):
+            options = cells.get("options") or options_by_text.get(fold(cells["question"]))
+            if not options:
                 raise NarrivaError(f'"{cells["question"]}" is not in the survey, so it needs "options", joined by "|".')
-            asked = Question.of(cells["question"], options, {spelling[fold(name)]: cells[name] for name in context})
-        index = known.find(asked)
-        questions.append(asked if index is None else replace(known.questions[index], options=asked.options))
+            context = {spelling[fold(name)]: cells[name] for name in context_columns}
+            question = Question.of(cells["question"], options, context)
+        index = known.find(question)
+        if index is not None:
+            question = replace(known.questions[index], options=question.options)
+        questions.append(question)
     return [questions[group] for group in groups]

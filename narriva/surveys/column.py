@@ -8,19 +8,32 @@ from dataclasses import dataclass, field
 from narriva.arrays import Flags, Ints
 from narriva.surveys.cells import Cells
 
-QUESTION, ATTRIBUTE, ID, WEIGHT, EXCLUDED = "question", "attribute", "id", "weight", "excluded"
-SELECT_ALL, TICK, RANKING, SLIDER = "select-all", "part of a select-all", "ranking", "slider"
+# The values of `Column.use`.
+QUESTION = "question"
+ATTRIBUTE = "attribute"
+ID = "id"
+WEIGHT = "weight"
+EXCLUDED = "excluded"
+
+# The values of `Column.kind`, which is empty for an ordinary question.
+SELECT_ALL = "select-all"
+TICK = "part of a select-all"
+RANKING = "ranking"
+SLIDER = "slider"
 MODEL_LABELLED = "model-labelled"
 FREE_TEXT = "free text"
 LONG = "long table"
-"""The one format whose wording is taken as it stands."""
+"""The name of the one format in whose wording `${name}` is not treated as piped text."""
 PIPE = re.compile(r"\$\{([^{}]+)\}")
+"""Matches piped text: `${name}`, which stands for a value that differs between respondents."""
 JOIN = "\n"
-"""Between the ticked options in one cell of a select-all. No tidy label holds it."""
+"""Separates the ticked options in one cell of a select-all. A tidy label never contains it."""
 
 
 @dataclass(eq=False)
 class Column:
+    """One column of a survey file: its cells, and what is known about them so far."""
+
     name: str
     text: str
     cells: Cells
@@ -49,29 +62,38 @@ class Column:
     recode: dict[str, str] = field(default_factory=dict)
 
     def leave_out(self, reason: str) -> None:
-        self.use, self.reason = EXCLUDED, reason
+        self.use = EXCLUDED
+        self.reason = reason
+
+    def use_as_id(self) -> None:
+        self.use = ID
+        self.reason = "the respondent's id"
 
     def pipes(self) -> list[str]:
-        """The names of what is piped in, those in the wording first."""
+        """Return the names of the piped values, starting with those in the wording."""
         nested = (label for cells in self.fills.values() for label in cells.labels)
         texts = (self.text, *self.context.values(), *self.options, *nested)
         return list(dict.fromkeys(name for text in texts for name in PIPE.findall(text)))
 
     def context_for(self, fills: Mapping[str, str]) -> dict[str, str]:
-        """Whatever is piped into the wording is context too."""
+        """Return the context for one set of piped values. A value piped into the wording is context too."""
         piped = {name: value for name, value in fills.items() if f"${{{name}}}" in self.text}
         return piped | {name: filled(value, fills) for name, value in self.context.items()}
 
     def counts(self, rows: Flags | None = None) -> list[int]:
-        """For each option, how many people chose it."""
-        found: Counter[str] = Counter()
-        for label, count in (self.cells if rows is None else self.cells[rows]).counts.items():
-            found.update(dict.fromkeys(label.split(JOIN), count))
-        return [found[option] for option in self.options]
+        """Return how many people chose each option, among `rows` if that mask is given."""
+        cells = self.cells if rows is None else self.cells[rows]
+        totals: Counter[str] = Counter()
+        for label, count in cells.counts.items():
+            for option in set(label.split(JOIN)):
+                totals[option] += count
+        return [totals[option] for option in self.options]
 
 
 @dataclass(eq=False)
 class Export:
+    """A survey file as a reader returns it: its columns, with one row for each respondent."""
+
     format: str
     columns: list[Column]
     rows: Ints
@@ -96,25 +118,29 @@ class Export:
 
 
 def who_ticked(cells: Cells, option: str) -> Flags:
-    """The rows of a select-all that hold the option."""
+    """Return a mask of the rows of a select-all in which the option is ticked."""
     return cells.among([label for label in cells.labels if option in label.split(JOIN)])
 
 
 def filled(text: str, fills: Mapping[str, str]) -> str:
-    """Twice over, since a scenario that is filled in may have piped text of its own."""
-    for _ in range(2 if fills else 0):
+    """Return the text with each `${name}` replaced by its value in `fills`. Other names stay as they are."""
+    if not fills:
+        return text
+    # Twice, since a scenario that is piped in may contain piped text itself.
+    for _ in range(2):
         text = PIPE.sub(lambda pipe: fills.get(pipe[1], pipe[0]), text)
     return text
 
 
 def distinct(names: Iterable[str]) -> list[str]:
-    """A repeated name gets `.1`, `.2` and so on, as pandas would give it."""
-    found: dict[str, None] = {}
+    """Return unique names. A blank becomes `column 3`, say, and a repeat gets `.1`, `.2` and so on, as in pandas."""
+    taken: dict[str, None] = {}
     repeats: Counter[str] = Counter()
-    for place, name in enumerate(names, 1):
-        unique = name = name or f"column {place}"
-        while unique in found:
+    for place, heading in enumerate(names, 1):
+        name = heading or f"column {place}"
+        unique = name
+        while unique in taken:
             repeats[name] += 1
             unique = f"{name}.{repeats[name]}"
-        found[unique] = None
-    return list(found)
+        taken[unique] = None
+    return list(taken)

@@ -23,16 +23,20 @@ _OFF_SCALE = re.compile(
 
 
 def number(label: str) -> float | None:
+    """Return the number that the label spells, or None if it is no number."""
     return float(label) if _NUMBER.fullmatch(label) else None
 
 
 def is_no_answer(label: str, others: Collection[str] = ()) -> bool:
-    """A refusal, or a question not asked. Beside "Accepted", though, "Refused" is what the person did."""
+    """Return whether the label marks a blank, a refusal to answer or a question that was not asked.
+
+    `others` are the question's other labels. Beside "Accepted", "Refused" is a real answer: what the person did.
+    """
     if fold(label) in ("refuse", "refused") and any(_ACCEPTED.fullmatch(fold(other)) for other in others):
         return False
     return label in BLANKS or bool(_NO_ANSWER.fullmatch(fold(label)))
 
 
 def is_off_scale(label: str) -> bool:
-    """An answer, such as "Not sure", that has no place among the others."""
+    """Return whether the label is an answer with no position on a scale, such as "Not sure"."""
     return bool(_OFF_SCALE.fullmatch(fold(label)))

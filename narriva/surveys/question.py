@@ -14,11 +14,16 @@ from narriva.surveys.labels import is_off_scale
 from narriva.text import fold, tidy
 
 MAX_OPTIONS = 100
-DOMAINS = BEHAVIOUR, ATTITUDE, DEMOGRAPHIC = "behaviour", "attitude", "demographic"
+BEHAVIOUR = "behaviour"
+ATTITUDE = "attitude"
+DEMOGRAPHIC = "demographic"
+DOMAINS = (BEHAVIOUR, ATTITUDE, DEMOGRAPHIC)
 
 
 @dataclass(frozen=True)
 class Question:
+    """A closed question: its wording, its options, and its context as (name, value) pairs."""
+
     text: str
     options: tuple[str, ...]
     context: tuple[tuple[str, str], ...] = ()
@@ -27,11 +32,11 @@ class Question:
     stem: str = ""
     """The opening that a grid's items share."""
     scenario: str = ""
-    """Questions with one scenario are hidden together by a scenario split."""
+    """A split by scenario holds out the questions that share this value together."""
     bundle: str = ""
-    """Questions with one bundle give each other away, so that no split parts them."""
+    """Questions that share this value give each other's answers away, so every split keeps them together."""
     screener: bool = False
-    """It gates so much of the survey that it is never hidden."""
+    """Whether its answer decides so much of what else is asked that it is never held out."""
     domain: str = field(default="", compare=False)
     sensitive: str = field(default="", compare=False)
     """The special category, such as health, that an answer would reveal."""
@@ -52,22 +57,26 @@ class Question:
 
     @cached_property
     def _hash(self) -> int:
-        """Worked out once, and the same in every process."""
+        """A cached hash that, unlike Python's hash of a string, is the same in every process."""
         return zlib.crc32(repr((self.text, self.options, self.context)).encode())
 
     @classmethod
     def of(cls, text: str, options: str | Iterable[str], context: Mapping[str, str] | None = None) -> "Question":
-        """A question as a user types it. Options are a list, or one string joined by `|`."""
+        """Return a question from what a user typed. Options are a list, or one string joined by `|`."""
         labels = options.split("|") if isinstance(options, str) else options
-        pairs = ((tidy(name), tidy(str(value))) for name, value in (context or {}).items())
-        return cls(tidy(text), tuple(tidy(str(label)) for label in labels), tuple(pair for pair in pairs if pair[1]))
+        pairs = [(tidy(name), tidy(str(value))) for name, value in (context or {}).items()]
+        return cls(
+            text=tidy(text),
+            options=tuple(tidy(str(label)) for label in labels),
+            context=tuple((name, value) for name, value in pairs if value),
+        )
 
     @classmethod
     def from_dict(cls, stored: Mapping[str, Any]) -> "Question":
         return cls(**{**stored, "options": tuple(stored["options"]), "context": tuple(map(tuple, stored["context"]))})
 
     def to_dict(self) -> dict[str, Any]:
-        return {own.name: getattr(self, own.name) for own in fields(self)}
+        return {attribute.name: getattr(self, attribute.name) for attribute in fields(self)}
 
     @cached_property
     def labels(self) -> tuple[str, ...]:
@@ -76,6 +85,7 @@ class Question:
 
     @cached_property
     def scale(self) -> frozenset[str]:
+        """The set of folded options, which is equal for questions that offer the same options in any order."""
         return frozenset(self.labels)
 
     @cached_property
@@ -84,13 +94,16 @@ class Question:
 
     @cached_property
     def key(self) -> tuple[str, frozenset[str]]:
-        """Equal for two askings of one question, whatever the order of its options."""
+        """The folded wording and options, which identify a question whatever the order of its options."""
         return fold(self.text), self.scale
 
     @property
     def item(self) -> str:
+        """The wording without its grid's stem, and without the brackets that some tools put around an item."""
         item = self.text.removeprefix(self.stem).strip(" -")
-        return item[1:-1].strip() if self.stem and item.startswith("[") and item.endswith("]") else item
+        if self.stem and item.startswith("[") and item.endswith("]"):
+            return item[1:-1].strip()
+        return item
 
     @property
     def is_scale(self) -> bool:
@@ -98,6 +111,7 @@ class Question:
         return self.ordered and not any(map(is_off_scale, self.options))
 
     def place(self, label: str) -> int:
+        """Return the index of the option with this label, ignoring case and spacing."""
         if label in self.options:
             return self.options.index(label)
         if fold(label) not in self.scale:
@@ -106,13 +120,15 @@ class Question:
 
 
 def number_labels(questions: Iterable[Question | tuple[str, ...]]) -> tuple[list[str], Ints]:
-    """The distinct folded labels, and for each option of each question its place among them."""
-    scales = (own.labels if isinstance(own, Question) else own for own in questions)
+    """Return the distinct folded labels, sorted, and each option's index in them, shape (options of all questions,)."""
+    scales = (question.labels if isinstance(question, Question) else question for question in questions)
     names, places = np.unique([label for scale in scales for label in scale], return_inverse=True)
     return names.tolist(), places
 
 
 class Answer(NamedTuple):
+    """A question, and the index of the option that was chosen."""
+
     question: Question
     choice: int
 
@@ -122,8 +138,12 @@ class Answer(NamedTuple):
 
     @property
     def line(self) -> str:
-        """As a raw history has it in the paper."""
+        """The question and its answer on one line, in the form of the paper's raw history."""
         return f"{self.question.text} {self.label}\n"
+
+
+def _contexts_agree(asked: Question, known: Question) -> bool:
+    return all(asked.folded_context.get(name, value) == value for name, value in known.folded_context.items())
 
 
 class Known:
@@ -132,18 +152,17 @@ class Known:
     def __init__(self, questions: Iterable[Question]) -> None:
         self.questions = tuple(questions)
         self._exact = {question: index for index, question in enumerate(self.questions)}
-        self._worded: dict[tuple[str, frozenset[str]], list[int]] = {}
+        self._by_key: dict[tuple[str, frozenset[str]], list[int]] = {}
         for index, question in enumerate(self.questions):
-            self._worded.setdefault(question.key, []).append(index)
+            self._by_key.setdefault(question.key, []).append(index)
 
     def find(self, question: Question) -> int | None:
-        """Context that the asker left out does not matter; context that differs makes the question new."""
+        """Return the index of the one survey question that matches, or None if none or several do.
+
+        Context that the asker left out does not matter; context that differs makes the question new.
+        """
         if (index := self._exact.get(question)) is not None:
             return index
-        given = question.folded_context
-        matches = [
-            index
-            for index in self._worded.get(question.key, ())
-            if all(given.get(name, value) == value for name, value in self.questions[index].folded_context.items())
-        ]
+        same_wording = self._by_key.get(question.key, ())
+        matches = [index for index in same_wording if _contexts_agree(question, self.questions[index])]
         return matches[0] if len(matches) == 1 else None

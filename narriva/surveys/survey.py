@@ -19,10 +19,12 @@ MAX_ANSWER_SLOTS = 500_000_000
 
 @dataclass(frozen=True, eq=False)
 class Survey:
+    """Who answered what. It never changes: a method that selects from it returns a new survey."""
+
     respondents: tuple[str, ...]
     questions: tuple[Question, ...]
     answers: Ints
-    """Respondents by questions: the place of the chosen option, or MISSING."""
+    """The index of the chosen option, or MISSING, shape (respondents, questions)."""
     weights: Floats | None = None
     attributes: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """Facts about respondents, which never reach a persona or a prompt."""
@@ -35,7 +37,7 @@ class Survey:
 
     @classmethod
     def of_one(cls, answers: Sequence[Answer]) -> "Survey":
-        """One person's answers. Of two answers to one question, the later counts."""
+        """Return a survey of one person. If they answered a question twice, the later answer counts."""
         latest = dict(answers)
         return cls(("",), tuple(latest), np.array([list(latest.values())], dtype=np.int8))
 
@@ -44,18 +46,19 @@ class Survey:
 
     @cached_property
     def cells(self) -> Runs:
-        """One cell for each option of each question."""
+        """The layout of arrays that have one entry, a cell, for each option of each question."""
         return Runs([len(question.options) for question in self.questions])
 
     @cached_property
     def counts(self) -> Floats:
-        """How many people chose each cell."""
+        """How many people chose each option, unweighted, shape (cells,)."""
         columns = zip(self.answers.T, self.cells.sizes, strict=True)
-        return np.concatenate([np.bincount(column[column >= 0], minlength=size) for column, size in columns]) * 1.0
+        counts = [np.bincount(column[column >= 0], minlength=size) for column, size in columns]
+        return np.concatenate(counts).astype(float)
 
     @cached_property
     def indicators(self) -> Any:
-        """Respondents by cells, sparse: 1 for each option chosen."""
+        """The answers in one-hot form, as a sparse array of shape (respondents, cells)."""
         from scipy import sparse
 
         rows, columns = np.nonzero(self.answers >= 0)
@@ -64,6 +67,7 @@ class Survey:
 
     @property
     def weighting(self) -> Floats:
+        """The weights, or ones if the survey has none, shape (respondents,)."""
         return np.ones(len(self.respondents)) if self.weights is None else self.weights
 
     @cached_property
@@ -78,22 +82,27 @@ class Survey:
 
     @cached_property
     def rows(self) -> dict[str, int]:
+        """Each respondent's row in `answers`."""
         return {respondent: row for row, respondent in enumerate(self.respondents)}
 
     @cached_property
     def fingerprint(self) -> str:
+        """A hash of the respondents, questions, answers and weights."""
         arrays = [self.answers.astype("i1"), np.asarray([] if self.weights is None else self.weights, "<f8")]
         hashes = [hashlib.sha256(array.tobytes()).hexdigest() for array in arrays]
         return digest(self.respondents, [_identity(question) for question in self.questions], hashes)
 
     def history(self, respondent: str) -> list[Answer]:
+        """Return the respondent's answers, in the order of the questions."""
         if respondent not in self.rows:
             raise NarrivaError(f'There is no respondent "{respondent}".{hint(respondent, self.respondents)}')
-        own = self.answers[self.rows[respondent]]
-        columns = np.flatnonzero(own >= 0)
-        return list(map(Answer, map(self.questions.__getitem__, columns.tolist()), own[columns].tolist()))
+        choices = self.answers[self.rows[respondent]]
+        columns = np.flatnonzero(choices >= 0)
+        questions = [self.questions[column] for column in columns.tolist()]
+        return list(map(Answer, questions, choices[columns].tolist()))
 
     def asked(self, respondent: str) -> list[Question]:
+        """Return the questions that the respondent answered."""
         return [self.questions[column] for column in np.flatnonzero(self.answers[self.rows[respondent]] >= 0)]
 
     def examples(self, respondent: str, *, sensitive: bool = False) -> list[Any]:
@@ -113,7 +122,7 @@ class Survey:
         ]
 
     def only(self, keep: Flags) -> "Survey":
-        """The same survey with every other answer missing."""
+        """Return the survey with the answers outside `keep` missing. `keep` broadcasts to (respondents, questions)."""
         return replace(self, answers=np.where(keep, self.answers, MISSING).astype(np.int8))
 
     def of(self, respondents: Iterable[str]) -> "Survey":
@@ -131,32 +140,39 @@ class Survey:
         return self.asking(~self.unanswered)
 
     def asking(self, keep: Flags | list[bool]) -> "Survey":
-        """The same survey with only some of its questions."""
+        """Return the survey with only the questions in the mask `keep`, shape (questions,)."""
         columns = np.flatnonzero(keep)
-        return replace(self, questions=tuple(self.questions[c] for c in columns), answers=self.answers[:, columns])
+        questions = tuple(self.questions[column] for column in columns)
+        return replace(self, questions=questions, answers=self.answers[:, columns])
 
     def without_sensitive(self) -> "Survey":
+        """Return the survey without its sensitive questions, which are listed in `excluded` instead."""
         reason = "on the person's own {}: it goes to a remote model only with --sensitive"
-        withheld = {q.id: reason.format(q.sensitive) for q in self.questions if q.sensitive}
-        return replace(self.asking([not q.sensitive for q in self.questions]), excluded={**self.excluded, **withheld})
+        withheld = {question.id: reason.format(question.sensitive) for question in self.questions if question.sensitive}
+        survey = self.asking([not question.sensitive for question in self.questions])
+        return replace(survey, excluded={**self.excluded, **withheld})
 
     def sample(self, size: int, rng: np.random.Generator) -> "Survey":
-        """At most `size` of the respondents who answered anything."""
+        """Return a survey of at most `size` respondents, drawn at random from those who answered anything."""
         return self.taking(np.sort(rng.permutation(np.flatnonzero(self.responded))[:size]))
 
     def taking(self, rows: Ints) -> "Survey":
-        """Only these respondents, without their attributes."""
+        """Return a survey of only the respondents in `rows`, without attributes, exclusions, origin or flags."""
         weights = None if self.weights is None else self.weights[rows]
         return Survey(tuple(self.respondents[row] for row in rows), self.questions, self.answers[rows], weights)
 
 
 def _identity(question: Question) -> dict[str, Any]:
-    """What decides a persona, in the form that stored fingerprints have."""
-    left_out = ("domain", "sensitive", *["screener"] * (not question.screener))
+    """Return the question's fields that go into a fingerprint."""
+    left_out = ["domain", "sensitive"]
+    if not question.screener:
+        # Stored fingerprints have this field only where it is true.
+        left_out.append("screener")
     return {name: value for name, value in question.to_dict().items() if name not in left_out}
 
 
 def check_slots(respondents: int, questions: int) -> None:
+    """Raise an error if the array of answers would be too large."""
     if respondents * questions > MAX_ANSWER_SLOTS:
         raise NarrivaError(
             f"{respondents:,} respondents by {questions:,} questions is past the limit of {MAX_ANSWER_SLOTS:,}."

@@ -14,13 +14,14 @@ _PURPOSES = {"provide its service": -0.6, "show adverts": 0.8}
 def synthetic_table(respondents: int = 120, seed: int = 0) -> pd.DataFrame:
     """A long table. Each person has a general caution and a leaning on each data type, recipient and purpose."""
     rng = np.random.default_rng(seed)
-    asks = pd.DataFrame(list(product(_DATA, _RECIPIENTS, _PURPOSES)), columns=["data", "recipient", "purpose"])
-    caution = rng.normal(0, 0.9, (respondents, 1)) + rng.normal(0, 0.35, (respondents, len(asks)))
-    for name, crowd in (("data", _DATA), ("recipient", _RECIPIENTS), ("purpose", _PURPOSES)):
-        leanings = rng.normal(list(crowd.values()), 0.6, (respondents, len(crowd)))
-        caution += leanings[:, pd.factorize(asks[name])[0]]
-    wording = [f"May {who} use your {data.lower()} to {why}?" for data, who, why in asks.itertuples(index=False)]
+    flows = pd.DataFrame(list(product(_DATA, _RECIPIENTS, _PURPOSES)), columns=["data", "recipient", "purpose"])
+    caution = rng.normal(0, 0.9, (respondents, 1)) + rng.normal(0, 0.35, (respondents, len(flows)))
+    for name, mean_leanings in (("data", _DATA), ("recipient", _RECIPIENTS), ("purpose", _PURPOSES)):
+        leanings = rng.normal(list(mean_leanings.values()), 0.6, (respondents, len(mean_leanings)))
+        caution += leanings[:, pd.factorize(flows[name])[0]]
+    wording = [f"May {who} use your {data.lower()} to {why}?" for data, who, why in flows.itertuples(index=False)]
     people = pd.DataFrame({"respondent": [f"synthetic-{number:03}" for number in range(1, respondents + 1)]})
-    table = people.merge(asks.assign(question=wording, options="|".join(_OPTIONS)), how="cross")
+    table = people.merge(flows.assign(question=wording, options="|".join(_OPTIONS)), how="cross")
     table["answer"] = np.array(_OPTIONS)[np.digitize(caution.ravel(), [-0.5, 0.6])]
-    return table[rng.random(len(table)) < 0.85]
+    answered = rng.random(len(table)) < 0.85
+    return table[answered]
