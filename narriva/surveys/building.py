@@ -1,4 +1,4 @@
-"""Makes a survey of understood columns. A column gives a question for each option ticked and each wording shown."""
+"""Builds a `Survey` from an `Export`. A column gives one question per wording shown, and per option of a select-all."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -32,98 +32,142 @@ from narriva.surveys.survey import MISSING, Survey, check_slots
 
 _SMALL_BRANCH = 4
 _SHORTEST_GRID = 5
-_FEWEST_IN_A_LINE = 8
+_FEWEST_STRAIGHT_ANSWERS = 8
 
 
 def build(export: Export, *, demographics: bool = False) -> Survey:
-    """Demographics become attributes, and questions too if asked for. Attention checks only flag people."""
+    """Return the survey that the export's columns describe.
+
+    Demographics become attributes and, with `demographics`, questions too. Attention checks only flag respondents.
+    """
     closed = [column for column in export.used_as(QUESTION) if len(column.options) > 1]
-    facts = [column for column in closed if column.domain == DEMOGRAPHIC]
+    demographic = [column for column in closed if column.domain == DEMOGRAPHIC]
     used = [column for column in closed if not column.passes and (demographics or column.domain != DEMOGRAPHIC)]
-    check_slots(len(export.rows), len(used))
-    bundles, screeners = _bundles(used)
-    found = [
-        (replace(question, bundle=bundle, screener=column.name in screeners), choices)
-        for column, bundle in zip(used, bundles, strict=True)
-        for question, choices in questions_of(column)
-    ]
-    check_slots(len(export.rows), len(found))
-    answers = np.array([choices for _, choices in found], dtype=np.int8).reshape(len(found), len(export.rows))
-    attributes = {
-        column.name: column.cells.relabel(lambda label: label.replace(JOIN, "; ")).strings()
-        for column in (*export.used_as(ATTRIBUTE), *facts)
-    }
+    questions, answers = _questions_and_answers(used, len(export.rows))
+    weight_columns = export.used_as(WEIGHT)
     survey = Survey(
-        export.respondents,
-        structured([question for question, _ in found]),
-        np.ascontiguousarray(answers.T),
-        next((_weights(column, export.rows) for column in export.used_as(WEIGHT)), None),
-        attributes,
-        {column.name: column.reason for column in export.columns if column.use == EXCLUDED},
-        _origin(export),
+        respondents=export.respondents,
+        questions=structured(questions),
+        answers=answers,
+        weights=_weights(weight_columns[0], export.rows) if weight_columns else None,
+        attributes={column.name: _attribute_values(column) for column in export.used_as(ATTRIBUTE) + demographic},
+        excluded={column.name: column.reason for column in export.used_as(EXCLUDED)},
+        origin=_origin(export),
     )
     return replace(survey, flags=_flags(survey, closed))
 
 
 def questions_of(column: Column) -> Iterator[tuple[Question, Ints]]:
-    """Each question, with everybody's answer to it."""
+    """Yield each question that the column holds, with the chosen option or MISSING, shape (respondents,)."""
     for fills, shown in variants(column):
-        text, options = filled(column.text, fills), tuple(filled(option, fills) for option in column.options)
-        context = column.context_for(fills)
+        text = filled(column.text, fills)
+        options = tuple(filled(option, fills) for option in column.options)
         with about(f'column "{column.name}"'):
             question = Question(
-                text, options, tuple(context.items()), bool(column.ordered), column.name, filled(column.stem, fills),
-                domain=column.domain, sensitive=column.sensitive or "",
-            )  # fmt: skip
+                text=text,
+                options=options,
+                context=tuple(column.context_for(fills).items()),
+                ordered=bool(column.ordered),
+                id=column.name,
+                stem=filled(column.stem, fills),
+                domain=column.domain,
+                sensitive=column.sensitive or "",
+            )
         if column.kind != SELECT_ALL:
             yield question, np.where(shown, column.cells.places(column.options), MISSING)
             continue
         for option, label in zip(column.options, options, strict=True):
-            ticked = who_ticked(column.cells, option)
-            part = replace(question, text=f"{text} - {label}", options=YES_NO, stem=text)
-            yield part, np.where(shown, ~ticked, MISSING)
+            yes_or_no = replace(question, text=f"{text} - {label}", options=YES_NO, stem=text)
+            # "Yes" is option 0 and "No" is option 1.
+            yield yes_or_no, np.where(shown, ~who_ticked(column.cells, option), MISSING)
 
 
 def variants(column: Column) -> Iterator[tuple[dict[str, str], Flags]]:
-    """Each way in which the piped text was filled in, and who answered it."""
-    answered, names = column.cells.given, [name for name in column.pipes() if name in column.fills]
+    """Yield each combination of piped values, with a mask of who answered that wording, shape (respondents,)."""
+    answered = column.cells.given
+    names = [name for name in column.pipes() if name in column.fills]
     if not names:
         yield {}, answered
         return
     codes = np.column_stack([column.fills[name].codes for name in names])
-    _, firsts, group = np.unique(codes, axis=0, return_index=True, return_inverse=True)
-    for own in np.unique(group[answered & (codes >= 0).all(axis=1)]):
-        yield {name: column.fills[name].at(firsts[own]) for name in names}, answered & (group == own)
+    _, first_rows, variant_of_row = np.unique(codes, axis=0, return_index=True, return_inverse=True)
+    has_every_value = (codes >= 0).all(axis=1)
+    for variant in np.unique(variant_of_row[answered & has_every_value]):
+        fills = {name: column.fills[name].at(first_rows[variant]) for name in names}
+        yield fills, answered & (variant_of_row == variant)
 
 
-def _bundles(columns: list[Column]) -> tuple[list[str], set[str]]:
-    """What must be hidden together. A gate to much of the survey cannot be, so it is never hidden at all."""
-    places = {column.name: place for place, column in enumerate(columns)}
-    followers = Counter(gate for column in columns for gate in column.follows if gate in places)
+def _questions_and_answers(columns: list[Column], respondents: int) -> tuple[list[Question], Ints]:
+    """Return the columns' questions, and the answers, shape (respondents, questions)."""
+    check_slots(respondents, len(columns))
+    screeners = _screeners(columns)
+    questions = []
+    choices_by_question = []
+    for column, bundle in zip(columns, _bundles(columns, screeners), strict=True):
+        for question, choices in questions_of(column):
+            questions.append(replace(question, bundle=bundle, screener=column.name in screeners))
+            choices_by_question.append(choices)
+    check_slots(respondents, len(questions))
+    answers = np.array(choices_by_question, dtype=np.int8).reshape(len(questions), respondents)
+    return questions, np.ascontiguousarray(answers.T)
+
+
+def _screeners(columns: list[Column]) -> set[str]:
+    """Return the names of the columns that gate much of the survey, and of the columns that gate those."""
+    names = {column.name for column in columns}
+    followers = Counter(gate for column in columns for gate in column.follows if gate in names)
     screeners = {gate for gate, count in followers.items() if count > max(_SMALL_BRANCH, len(columns) / 4)}
     for column in reversed(columns):
-        screeners |= column.follows if column.name in screeners else set()
-    firsts: dict[str, int] = {}
-    ties = [(place, firsts.setdefault(c.together, place) if c.together else place) for place, c in enumerate(columns)]
-    ties += [(places[c.name], places[gate]) for c in columns for gate in c.follows - screeners if gate in places]
+        if column.name in screeners:
+            screeners |= column.follows
+    return screeners
+
+
+def _bundles(columns: list[Column], screeners: set[str]) -> list[str]:
+    """Return each column's bundle, named after the bundle's first column, or "" if the column stands alone."""
     if not columns:
-        return [], screeners
-    graph = sparse.coo_array((np.ones(len(ties)), tuple(np.array(ties).T)), shape=(len(columns),) * 2)
-    group = connected_components(graph, directed=False)[1]
-    sizes, leaders = np.bincount(group), np.unique(group, return_index=True)[1]
-    several = [sizes[own] > 1 or column.kind == SELECT_ALL for column, own in zip(columns, group, strict=True)]
-    return [columns[leaders[own]].name * bool(tied) for own, tied in zip(group, several, strict=True)], screeners
+        return []
+    components = connected_components(_links(columns, screeners), directed=False)[1]
+    sizes = np.bincount(components)
+    first_columns = np.unique(components, return_index=True)[1]
+    bundles = []
+    for column, component in zip(columns, components, strict=True):
+        is_bundled = sizes[component] > 1 or column.kind == SELECT_ALL
+        bundles.append(columns[first_columns[component]].name if is_bundled else "")
+    return bundles
+
+
+def _links(columns: list[Column], screeners: set[str]) -> sparse.coo_array:
+    """Return the graph of columns that give each other's answers away, shape (columns, columns).
+
+    Screeners are not linked to their followers, since that would put much of the survey in one bundle.
+    """
+    places = {column.name: place for place, column in enumerate(columns)}
+    first_parts: dict[str, int] = {}
+    edges = []
+    for place, column in enumerate(columns):
+        first_part = first_parts.setdefault(column.together, place) if column.together else place
+        edges.append((place, first_part))
+        edges += [(place, places[gate]) for gate in column.follows - screeners if gate in places]
+    sources, targets = np.array(edges).T
+    return sparse.coo_array((np.ones(len(edges)), (sources, targets)), shape=(len(columns), len(columns)))
+
+
+def _attribute_values(column: Column) -> tuple[str, ...]:
+    return column.cells.relabel(lambda label: label.replace(JOIN, "; ")).strings()
 
 
 def _weights(column: Column, rows: Ints) -> Floats:
-    """Weights have no thousands separators, so a comma is a decimal mark. Who has none counts for nothing."""
-    labels = (
-        pd.Series([*column.cells.labels, "0"], dtype=object).replace(dict.fromkeys(BLANKS, "0")).str.replace(",", ".")
-    )
-    weights = pd.to_numeric(labels, errors="coerce").to_numpy(dtype=float)[column.cells.codes]
-    if (bad := np.flatnonzero(~(np.isfinite(weights) & (weights >= 0)))).size:
+    """Return the weights, shape (respondents,). A blank weight is zero."""
+    # A blank has the code -1, which picks the "0" at the end.
+    labels = pd.Series([*column.cells.labels, "0"], dtype=object).replace(dict.fromkeys(BLANKS, "0"))
+    # Weights have no thousands separators, so a comma is a decimal mark.
+    numbers = pd.to_numeric(labels.str.replace(",", "."), errors="coerce").to_numpy(dtype=float)
+    weights = numbers[column.cells.codes]
+    invalid = np.flatnonzero(~np.isfinite(weights) | (weights < 0))
+    if invalid.size:
         raise NarrivaError(
-            f'row {rows[bad[0]]} has the weight "{column.cells.at(bad[0])}" in "{column.name}"; '
+            f'row {rows[invalid[0]]} has the weight "{column.cells.at(invalid[0])}" in "{column.name}"; '
             "a weight is a number, zero or more."
         )
     if not weights.any():
@@ -143,21 +187,27 @@ def _origin(export: Export) -> dict[str, object]:
 
 
 def _flags(survey: Survey, columns: list[Column]) -> dict[str, tuple[str, ...]]:
+    """Return the respondents who may have answered carelessly, by reason."""
     failed = [column.cells.given & ~column.cells.among([column.passes]) for column in columns if column.passes]
-    found = {"failed an attention check": np.any(failed, axis=0), "straight-lined": _straight_liners(survey)}
+    flagged = {"failed an attention check": np.any(failed, axis=0), "straight-lined": _straight_liners(survey)}
     names = np.array(survey.respondents, dtype=object)
-    return {reason: tuple(names[rows]) for reason, rows in found.items() if rows.any()}
+    return {reason: tuple(names[rows]) for reason, rows in flagged.items() if rows.any()}
 
 
 def _straight_liners(survey: Survey) -> Flags:
-    """Who gave one answer all the way down every long grid that they saw."""
+    """Return a mask of who answered enough items of long grids and never varied within a grid, shape (respondents,)."""
     grids: dict[object, list[int]] = {}
     for place, question in enumerate(survey.questions):
         if question.stem and len(question.options) > 2:
             grids.setdefault((question.stem, question.options), []).append(place)
-    seen, varied = np.zeros(len(survey.respondents), dtype=int), np.zeros(len(survey.respondents), dtype=bool)
-    for grid in (survey.answers[:, own] for own in grids.values() if len(own) > 1):
-        count = (grid >= 0).sum(axis=1)
-        seen += count * (count >= _SHORTEST_GRID)
-        varied |= ((grid >= 0) & (grid != grid.max(axis=1, keepdims=True))).any(axis=1)
-    return np.asarray((seen >= _FEWEST_IN_A_LINE) & ~varied)
+    long_grid_answers = np.zeros(len(survey.respondents), dtype=int)
+    varied = np.zeros(len(survey.respondents), dtype=bool)
+    for places in grids.values():
+        if len(places) < 2:
+            continue
+        grid = survey.answers[:, places]
+        answered = grid >= 0
+        count = answered.sum(axis=1)
+        long_grid_answers += np.where(count >= _SHORTEST_GRID, count, 0)
+        varied |= (answered & (grid != grid.max(axis=1, keepdims=True))).any(axis=1)
+    return np.asarray((long_grid_answers >= _FEWEST_STRAIGHT_ANSWERS) & ~varied)

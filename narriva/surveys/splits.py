@@ -14,12 +14,14 @@ from narriva.surveys.survey import Survey
 GENERATION, CALIBRATION, EVALUATION = 0, 1, 2
 HELD_OUT = 0.2
 CALIBRATION_SHARE = 0.25
-"""Of the held-out part."""
+"""The share of the held-out answers that become calibration answers."""
 _FEWEST_SCENARIOS = 10
 
 
 @dataclass(frozen=True, eq=False)
 class Split:
+    """A survey, and each answer's role: GENERATION, CALIBRATION or EVALUATION, shape (respondents, questions)."""
+
     survey: Survey
     roles: Ints
 
@@ -41,7 +43,7 @@ class Split:
         return self.generation.responded & self.calibration.responded
 
     def calibrating(self, seed: int) -> "Split":
-        """This split if it has calibration answers; otherwise one that borrows them from its generation answers."""
+        """Return this split if it has calibration answers, or else one that takes some from its generation answers."""
         if self.calibration.responded.any():
             return self
         borrowed = split(self.generation, "answers", seed).roles != GENERATION
@@ -56,35 +58,46 @@ def split(
     held_out: float = HELD_OUT,
     calibrating: float = CALIBRATION_SHARE,
 ) -> Split:
-    """Hold out a fifth of each person's answers, of the questions or of the scenarios; or `none`."""
+    """Hold out the share `held_out`, of which the share `calibrating` is for calibration and the rest for evaluation.
+
+    `holdout` says what is held out: `answers` (drawn for each person), `questions`, `scenarios` or `none`.
+    """
     if holdout == "none":
         return Split(survey, np.full(survey.answers.shape, GENERATION, dtype=np.int8))
-    unit = units(survey, by_scenario=holdout == "scenarios")
-    present = np.zeros((len(survey.respondents), unit.max() + 1), dtype=bool)
-    for column, own in enumerate(unit):
-        present[:, own] |= survey.answers[:, column] >= 0
-    present[:, unit[[question.screener for question in survey.questions]]] = False
+    unit_of_question = units(survey, by_scenario=holdout == "scenarios")
+    eligible = _eligible_units(survey, unit_of_question)
     if holdout != "answers":
-        present = np.atleast_2d(present.any(axis=0))
-        if present.sum() < 2:
+        # One row of roles is drawn, and everybody shares it.
+        eligible = np.atleast_2d(eligible.any(axis=0))
+        if eligible.sum() < 2:
             raise NarrivaError(f"This survey has too few {holdout} to hold any out. Use --holdout answers or none.")
-    roles = _deal(present, generator("split", seed), held_out, calibrating)
-    return Split(survey, np.broadcast_to(roles[:, unit], survey.answers.shape).copy())
+    roles = _draw_roles(eligible, generator("split", seed), held_out, calibrating)
+    return Split(survey, np.broadcast_to(roles[:, unit_of_question], survey.answers.shape).copy())
 
 
 def halves(survey: Survey, seed: int) -> tuple[Survey, Survey]:
-    """Two surveys that share no respondent and no question but the demographics. Each gets half of each domain."""
-    rng, unit = generator("halves", seed), whole_units(survey)
+    """Return two surveys that share no respondent, and no question but demographics. Each gets half of each domain."""
+    rng = generator("halves", seed)
+    unit_of_question = whole_units(survey)
     domains = np.array([question.domain for question in survey.questions])
-    order = rng.permutation(unit.max() + 1)
-    order = order[np.argsort(domains[np.unique(unit, return_index=True)[1]][order], kind="stable")]
-    side, people = order.argsort()[unit] % 2, np.array_split(rng.permutation(len(survey.respondents)), 2)
-    first, second = (survey.taking(np.sort(people[n])).asking((side == n) | (domains == DEMOGRAPHIC)) for n in (0, 1))
-    return first, second
+    first_questions = np.unique(unit_of_question, return_index=True)[1]
+    domain_of_unit = domains[first_questions]
+
+    # Units go to the two halves in turn, domain by domain, in random order within a domain.
+    shuffled = rng.permutation(unit_of_question.max() + 1)
+    order = shuffled[np.argsort(domain_of_unit[shuffled], kind="stable")]
+    half_of_question = order.argsort()[unit_of_question] % 2
+    rows_by_half = np.array_split(rng.permutation(len(survey.respondents)), 2)
+
+    def half(number: int) -> Survey:
+        asked = (half_of_question == number) | (domains == DEMOGRAPHIC)
+        return survey.taking(np.sort(rows_by_half[number])).asking(asked)
+
+    return half(0), half(1)
 
 
 def whole_units(survey: Survey) -> Ints:
-    """Scenarios or, where there are too few or one is much of the survey, questions."""
+    """Return `units` by scenario, or by question if there are few scenarios or one is much of the survey."""
     scenario = units(survey, by_scenario=True)
     sizes = np.bincount(scenario)
     enough = len(sizes) >= _FEWEST_SCENARIOS and sizes.max() <= len(scenario) / 4
@@ -92,22 +105,41 @@ def whole_units(survey: Survey) -> Ints:
 
 
 def units(survey: Survey, *, by_scenario: bool) -> Ints:
-    """Numbers the groups of questions that must share a role."""
+    """Return each question's unit, numbered from 0, shape (questions,).
+
+    A unit is a group of questions that must share a role: a bundle and, with `by_scenario`, a scenario.
+    """
     unit = np.arange(len(survey.questions))
-    firsts: dict[tuple[str, str], int] = {}
+    first_columns: dict[tuple[str, str], int] = {}
     for column, question in enumerate(survey.questions):
-        for tie in [("bundle", question.bundle), ("scenario", question.scenario * (by_scenario > question.screener))]:
-            if tie[1]:
-                unit[unit == unit[column]] = unit[firsts.setdefault(tie, column)]
+        groups = []
+        if question.bundle:
+            groups.append(("bundle", question.bundle))
+        if by_scenario and question.scenario and not question.screener:
+            groups.append(("scenario", question.scenario))
+        for group in groups:
+            first_column = first_columns.setdefault(group, column)
+            unit[unit == unit[column]] = unit[first_column]
     return np.unique(unit, return_inverse=True)[1]
 
 
-def _deal(present: Flags, rng: np.random.Generator, held_out: float, share: float) -> Ints:
-    """In each row, a role for each unit. A row with two or more keeps one to generate and one to evaluate."""
-    rank = np.where(present, rng.random(present.shape, dtype=np.float32), 2).argsort(axis=1, kind="stable")
-    rank = rank.argsort(axis=1)
-    size = present.sum(axis=1, keepdims=True)
+def _eligible_units(survey: Survey, unit_of_question: Ints) -> Flags:
+    """Return a mask of what can be held out: units that were answered and hold no screener, (respondents, units)."""
+    eligible = np.zeros((len(survey.respondents), unit_of_question.max() + 1), dtype=bool)
+    for column, unit in enumerate(unit_of_question):
+        eligible[:, unit] |= survey.answers[:, column] >= 0
+    is_screener = [question.screener for question in survey.questions]
+    eligible[:, unit_of_question[is_screener]] = False
+    return eligible
+
+
+def _draw_roles(eligible: Flags, rng: np.random.Generator, held_out: float, calibration_share: float) -> Ints:
+    """Return a random role for each unit, shape (rows, units). A row with two or more eligible units evaluates one."""
+    # Draws are below 1, so a 2 ranks the other units last, among the generation answers.
+    draws = np.where(eligible, rng.random(eligible.shape, dtype=np.float32), 2)
+    rank = draws.argsort(axis=1, kind="stable").argsort(axis=1)
+    size = eligible.sum(axis=1, keepdims=True)
     held = np.where(size < 2, 0, np.maximum(1, np.round(size * held_out)))
     # Rounding at random leaves calibration answers even where each person has only two or three held out.
-    calibrating = np.minimum(np.floor(held * share + rng.random(size.shape)), held - 1)
+    calibrating = np.minimum(np.floor(held * calibration_share + rng.random(size.shape)), held - 1)
     return np.select([rank < calibrating, rank < held], [CALIBRATION, EVALUATION], GENERATION).astype(np.int8)

@@ -23,26 +23,40 @@ def structured(questions: Sequence[Question]) -> tuple[Question, ...]:
 
 
 def _stems(questions: Sequence[Question]) -> list[str]:
-    """For each question, the longest run of whole sentences that another on its scale also opens with."""
-    openings = [
-        [q.text[: end.end()] for end in _STEM_END.finditer(q.text) if end.end() >= _SHORTEST_STEM] for q in questions
-    ]
-    uses = Counter((opening, q.scale) for q, own in zip(questions, openings, strict=True) for opening in own)
-    return [
-        q.stem or next((opening for opening in reversed(own) if uses[opening, q.scale] > 1), "")
-        for q, own in zip(questions, openings, strict=True)
-    ]
+    """Return each question's stem: its longest opening that another question with the same options shares, or ""."""
+    openings_by_question = [_openings(question.text) for question in questions]
+    uses: Counter[tuple[str, frozenset[str]]] = Counter()
+    for question, openings in zip(questions, openings_by_question, strict=True):
+        uses.update((opening, question.scale) for opening in openings)
+    stems = []
+    for question, openings in zip(questions, openings_by_question, strict=True):
+        shared = [opening for opening in openings if uses[opening, question.scale] > 1]
+        stems.append(question.stem or max(shared, key=len, default=""))
+    return stems
+
+
+def _openings(text: str) -> list[str]:
+    """Return the beginnings of the text that could be a stem: they end a sentence, or come before " - " or " ["."""
+    return [text[: match.end()] for match in _STEM_END.finditer(text) if match.end() >= _SHORTEST_STEM]
 
 
 def _scenario_column(questions: Sequence[Question]) -> str:
-    """A context column called `scenario`, or else the one that supplies the longest shared part of the wording."""
-    values: dict[str, list[str]] = defaultdict(list)
-    quoted: Counter[str] = Counter()
+    """Return the name of the context that groups the questions into scenarios, or "".
+
+    It is the one called `scenario` or `vignette`, or else the one whose values make up the most of the wording.
+    """
+    values_by_name: dict[str, list[str]] = defaultdict(list)
+    quoted_length: Counter[str] = Counter()
     for question in questions:
         for name, value in question.context:
-            values[name].append(value)
-            quoted[name] += len(value) * (fold(value) in fold(question.text))
-    named = [name for name in values if name.casefold() in ("scenario", "vignette")]
-    grouping = [name for name, found in values.items() if quoted[name] and 1 < len(set(found)) < len(found)]
-    enough = [name for name in grouping if len(set(values[name])) >= _FEW_SCENARIOS]
-    return named[0] if named else max(enough or grouping, key=lambda name: quoted[name], default="")
+            values_by_name[name].append(value)
+            if fold(value) in fold(question.text):
+                quoted_length[name] += len(value)
+    for name in values_by_name:
+        if name.casefold() in ("scenario", "vignette"):
+            return name
+    candidates = [
+        name for name, values in values_by_name.items() if quoted_length[name] and 1 < len(set(values)) < len(values)
+    ]
+    preferred = [name for name in candidates if len(set(values_by_name[name])) >= _FEW_SCENARIOS]
+    return max(preferred or candidates, key=lambda name: quoted_length[name], default="")
