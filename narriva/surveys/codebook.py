@@ -1,6 +1,6 @@
 """The codebook: what was inferred about a file, as YAML that a person edits and passes back."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -14,8 +14,8 @@ from narriva.surveys.question import ATTITUDE, DOMAINS, MAX_OPTIONS
 from narriva.text import fold, read_yaml, tidy
 
 _USES = (QUESTION, ATTRIBUTE, ID, WEIGHT, EXCLUDED)
-_NOTHING = ("", "null", "~")
-_KEYS = (
+_YAML_NULLS = ("", "null", "~")
+_COLUMN_KEYS = (
     "use",
     "text",
     "options",
@@ -50,74 +50,123 @@ columns:
 
 
 def codebook_text(export: Export) -> str:
-    return _PREAMBLE + "".join(f"  {line}\n" for column in export.columns for line in _entry(column))
+    """Return the export's codebook as YAML, with instructions for editing it."""
+    return _PREAMBLE + "".join(f"  {line}\n" for column in export.columns for line in _entry_lines(column))
 
 
 def apply_codebook(export: Export, path: Path) -> None:
+    """Change the export in place, as the codebook's row filters and column entries say."""
     book = read_yaml(path)
     with about(path):
         book = _mapping(book, "a codebook", ("keep_rows", "drop_rows", "columns"))
-        columns, named = export.by_name, export.used_as(ID)
+        columns = export.by_name
+        ids_before = export.used_as(ID)
         entries = _mapping(book.get("columns"), "`columns`", columns)
-        filters = [(key, _mapping(book.get(key), f"`{key}`", columns)) for key in ("keep_rows", "drop_rows")]
-        for key, name, values in ((key, *pair) for key, own in filters for pair in own.items()):
-            with about(f'{key}, column "{name}"'):
-                _filter(export, columns[name], _list(values), keep=key == "keep_rows")
+        _apply_row_filters(export, book)
         for name, entry in entries.items():
             with about(f'column "{name}"'):
-                _edit(columns[name], _mapping(entry, "a column", _KEYS), export)
-        for column in (columns[name] for name in entries if columns[name].use == QUESTION):
-            if export.format != LONG and (lost := piping.resolve(column, export)):
-                raise NarrivaError(f'column "{column.name}" pipes in "{lost}", which is no question or attribute.')
-        if export.used_as(ID) != named:
+                _edit(columns[name], _mapping(entry, "a column", _COLUMN_KEYS), export)
+        for name in entries:
+            _resolve_piped_text(columns[name], export)
+        if export.used_as(ID) != ids_before:
             rows.name_respondents(export)
 
 
-def _entry(column: Column) -> Iterator[str]:
+def _apply_row_filters(export: Export, book: Mapping[str, Any]) -> None:
+    columns = export.by_name
+    filters = {key: _mapping(book.get(key), f"`{key}`", columns) for key in ("keep_rows", "drop_rows")}
+    for key, values_by_column in filters.items():
+        for name, values in values_by_column.items():
+            with about(f'{key}, column "{name}"'):
+                _filter_rows(export, columns[name], _list(values), keep=key == "keep_rows")
+
+
+def _resolve_piped_text(column: Column, export: Export) -> None:
+    if column.use != QUESTION or export.format == LONG:
+        return
+    if unresolved := piping.resolve(column, export):
+        raise NarrivaError(f'column "{column.name}" pipes in "{unresolved}", which is no question or attribute.')
+
+
+def _entry_lines(column: Column) -> Iterator[str]:
+    """Yield a comment with the column's counts, or the reason why it is no question, and then its YAML."""
     entry: dict[str, Any] = {"use": column.use}
     if column.use == QUESTION:
-        entry |= {"text": column.text, "options": list(column.options), "ordered": bool(column.ordered)}
-        entry |= {"domain": column.domain} | ({"domain_by": column.domain_by} if column.domain_by != "wording" else {})
-        more = {"sensitive": column.sensitive, "context": column.context, "passes": column.passes}
-        entry |= {key: value for key, value in (more | {"follows": sorted(column.follows)}).items() if value}
+        entry |= _question_entry(column)
     counts = f"{column.kind or 'counts'}: {', '.join(map(str, column.counts()))}"
     yield f"# {tidy(column.reason) or counts}"
     yield from yaml.safe_dump({column.name: entry}, sort_keys=False, allow_unicode=True, width=10**6).splitlines()
 
 
+def _question_entry(column: Column) -> dict[str, Any]:
+    entry = {
+        "text": column.text,
+        "options": list(column.options),
+        "ordered": bool(column.ordered),
+        "domain": column.domain,
+    }
+    if column.domain_by != "wording":
+        entry["domain_by"] = column.domain_by
+    optional = {
+        "sensitive": column.sensitive,
+        "context": column.context,
+        "passes": column.passes,
+        "follows": sorted(column.follows),
+    }
+    return entry | {key: value for key, value in optional.items() if value}
+
+
 def _edit(column: Column, entry: Mapping[str, Any], export: Export) -> None:
-    if (use := _one_of(entry.get("use", column.use), _USES, "use")) != column.use:
+    """Apply one column's entry. Whatever the entry leaves out stays as it was inferred."""
+    use = _one_of(entry.get("use", column.use), _USES, "use")
+    if use != column.use:
         _change_use(column, use, export)
     column.text = _text(entry.get("text", column.text))
-    column.stem = column.stem if column.text.startswith(column.stem) else ""
-    recode = {_option(old, column): _text(new) for old, new in _mapping(entry.get("recode"), "`recode`").items()}
-    options = [recode.get(label, label) for label in map(_text, _list(entry.get("options", list(column.options))))]
-    if recode or options != list(column.options):
-        _change_options(column, recode, list(dict.fromkeys(filter(None, options))))
-    if "ordered" in entry:
-        column.ordered = _one_of(entry["ordered"], ("true", "false"), "ordered") == "true"
+    if not column.text.startswith(column.stem):
+        column.stem = ""
+    _edit_options(column, entry)
     if "domain" in entry:
-        domain = _one_of(str(entry["domain"]).replace("behavior", "behaviour"), DOMAINS, "domain")
-        column.domain_by = _text(entry.get("domain_by", "wording" if domain == column.domain else "codebook"))
-        column.domain = domain
+        _edit_domain(column, entry)
     if "sensitive" in entry:
-        column.sensitive = "" if fold(topic := _text(entry["sensitive"])) in ("false", "no") else topic
+        topic = _text(entry["sensitive"])
+        column.sensitive = "" if fold(topic) in ("false", "no") else topic
     if "context" in entry:
         column.context = {name: _text(value) for name, value in _mapping(entry["context"], "`context`").items()}
     if "follows" in entry:
-        column.follows = set(_mapping(dict.fromkeys(_list(entry["follows"])), "`follows`", export.by_name))
+        gates = [tidy(name) for name in _list(entry["follows"])]
+        _check_names(gates, "`follows`", export.by_name)
+        column.follows = set(gates)
     if "passes" in entry:
-        column.passes = _text(entry["passes"]) and _option(entry["passes"], column)
+        column.passes = _option(entry["passes"], column) if _text(entry["passes"]) else ""
+
+
+def _edit_options(column: Column, entry: Mapping[str, Any]) -> None:
+    recode = {_option(old, column): _text(new) for old, new in _mapping(entry.get("recode"), "`recode`").items()}
+    listed = [_text(label) for label in _list(entry.get("options", list(column.options)))]
+    options = [recode.get(label, label) for label in listed]
+    if recode or options != list(column.options):
+        _change_options(column, recode, _without_blanks_or_repeats(options))
+    if "ordered" in entry:
+        column.ordered = _one_of(entry["ordered"], ("true", "false"), "ordered") == "true"
+
+
+def _edit_domain(column: Column, entry: Mapping[str, Any]) -> None:
+    domain = _one_of(str(entry["domain"]).replace("behavior", "behaviour"), DOMAINS, "domain")
+    decided_by = "wording" if domain == column.domain else "codebook"
+    column.domain_by = _text(entry.get("domain_by", decided_by))
+    column.domain = domain
 
 
 def _change_use(column: Column, use: str, export: Export) -> None:
-    for other in export.used_as(use) if use in (ID, WEIGHT) else ():
-        other.leave_out(f"the codebook names another {use}")
+    if use in (ID, WEIGHT):
+        for other in export.used_as(use):
+            other.leave_out(f"the codebook names another {use}")
     if use in (QUESTION, ATTRIBUTE) and not column.options:
         if len(column.cells.counts) > MAX_OPTIONS:
             raise NarrivaError(f"it has {len(column.cells.counts):,} different answers; the limit is {MAX_OPTIONS}.")
         take_as_options(column)
-    column.use, column.reason = use, "" if use == QUESTION else f"{use}, by the codebook"
+    column.use = use
+    column.reason = "" if use == QUESTION else f"{use}, by the codebook"
     column.domain = column.domain or ATTITUDE
 
 
@@ -125,58 +174,80 @@ def _change_options(column: Column, recode: dict[str, str], options: list[str]) 
     spelling = {fold(option): option for option in options} | {"": ""}
 
     def renamed(answer: str) -> str:
-        if fold(label := recode.get(answer, answer)) not in spelling:
+        label = recode.get(answer, answer)
+        if fold(label) not in spelling:
             raise NarrivaError(
                 f'the answer "{label}" is not in `options`. Add it, or `recode` it.{hint(label, options)}'
             )
         return spelling[fold(label)]
 
+    def renamed_cell(cell: str) -> str:
+        return JOIN.join(_without_blanks_or_repeats(renamed(answer) for answer in cell.split(JOIN)))
+
     if len(options) < 2:
         raise NarrivaError("a question needs two or more options.")
-    column.cells = column.cells.relabel(
-        lambda label: JOIN.join(dict.fromkeys(filter(None, map(renamed, label.split(JOIN)))))
-    )
-    column.options, column.recode = tuple(options), recode
+    column.cells = column.cells.relabel(renamed_cell)
+    column.options = tuple(options)
+    column.recode = recode
     column.passes = recode.get(column.passes, column.passes)
 
 
-def _filter(export: Export, column: Column, values: list[str], *, keep: bool) -> None:
-    known = {fold(label): label for label in (*column.options, *column.cells.counts, "")}
-    for value in (value for value in values if fold(_text(value)) not in known):
-        raise NarrivaError(f'no row has the value "{value}".{hint(value, column.options)}')
-    matching = column.cells.among([known[fold(_text(value))] for value in values])
-    rows.drop(export, matching != keep, f'the codebook\'s filter on "{column.name}"')
+def _without_blanks_or_repeats(labels: Iterable[str]) -> list[str]:
+    return list(dict.fromkeys(label for label in labels if label))
+
+
+def _filter_rows(export: Export, column: Column, values: list[str], *, keep: bool) -> None:
+    """Keep only, or else drop, the rows in which the column has one of the values."""
+    spelling = {fold(label): label for label in (*column.options, *column.cells.counts, "")}
+    labels = []
+    for value in values:
+        label = spelling.get(fold(_text(value)))
+        if label is None:
+            raise NarrivaError(f'no row has the value "{value}".{hint(value, column.options)}')
+        labels.append(label)
+    matching = column.cells.among(labels)
+    rows.drop(export, ~matching if keep else matching, f'the codebook\'s filter on "{column.name}"')
 
 
 def _option(label: str, column: Column) -> str:
-    for option in (option for option in column.options if fold(option) == fold(label)):
-        return option
+    """Return the column's spelling of an option."""
+    for option in column.options:
+        if fold(option) == fold(label):
+            return option
     raise NarrivaError(f'"{label}" is not one of its options.{hint(label, column.options)}')
 
 
 def _mapping(value: Any, what: str, keys: Collection[str] | None = None) -> dict[str, Any]:
-    if value is None or value in _NOTHING:
+    """Return a YAML value as a dict, with only `keys` allowed if they are given. `what` names it in an error."""
+    if value is None or value in _YAML_NULLS:
         return {}
     if not isinstance(value, dict):
         raise NarrivaError(f"{what} must be `name: value` lines.")
-    found = {tidy(key): own for key, own in value.items()}
-    for key in (key for key in found if keys is not None and key not in keys):
-        raise NarrivaError(f'{what} has the unknown name "{key}".{hint(key, keys or ())}')
-    return found
+    mapping = {tidy(key): entry for key, entry in value.items()}
+    if keys is not None:
+        _check_names(mapping, what, keys)
+    return mapping
+
+
+def _check_names(names: Iterable[str], what: str, allowed: Collection[str]) -> None:
+    for name in names:
+        if name not in allowed:
+            raise NarrivaError(f'{what} has the unknown name "{name}".{hint(name, allowed)}')
 
 
 def _list(value: Any) -> list[str]:
     values = value if isinstance(value, list) else [value]
-    return [_text(own) and tidy(own) for own in values]
+    return [_text(element) for element in values]
 
 
 def _text(value: Any) -> str:
     if not isinstance(value, str):
         raise NarrivaError(f"{str(value)[:80]} should be plain text. Put it in quotes.")
-    return "" if value in _NOTHING else tidy(value)
+    return "" if value in _YAML_NULLS else tidy(value)
 
 
 def _one_of(value: Any, allowed: Collection[str], key: str) -> str:
-    if (given := fold(_text(value))) not in allowed:
+    given = fold(_text(value))
+    if given not in allowed:
         raise NarrivaError(f'`{key}` must be one of {", ".join(allowed)}, not "{value}".')
     return given

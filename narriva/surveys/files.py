@@ -32,14 +32,19 @@ _NOT_TABLES = {
 
 
 def read_file(path: Path) -> pd.DataFrame:
-    """The cells as they were saved, under the first header row, and indexed by their row in the file."""
+    """Return the cells as they were saved, named by the first header row and indexed by their row in the file."""
     suffix = path.suffix.lower()
     if suffix in _NOT_TABLES:
         raise NarrivaError(f"{path} {_NOT_TABLES[suffix]}.")
-    return _workbook(path) if suffix in _WORKBOOKS else _parquet(path) if suffix == ".parquet" else _delimited(path)
+    if suffix in _WORKBOOKS:
+        return _workbook(path)
+    if suffix == ".parquet":
+        return _parquet(path)
+    return _delimited(path)
 
 
 def check_size(name: object, rows: int, columns: int) -> None:
+    """Raise an error if a table has too many rows or columns."""
     for count, limit, unit in ((rows, MAX_ROWS, "rows"), (columns, MAX_COLUMNS, "columns")):
         if count > limit:
             raise NarrivaError(f"{name} has {count:,} {unit}; the limit is {limit:,}.")
@@ -47,7 +52,7 @@ def check_size(name: object, rows: int, columns: int) -> None:
 
 @contextmanager
 def opening(path: Path, kind: str) -> Iterator[None]:
-    """Each library has its own errors for a damaged file."""
+    """Refuse a file that is too large, and turn any library's error about a damaged file into a `NarrivaError`."""
     try:
         if path.stat().st_size > MAX_BYTES:
             raise NarrivaError(f"{path} is larger than the limit of {MAX_BYTES / 1e9:.0f} GB.")
@@ -60,7 +65,7 @@ def opening(path: Path, kind: str) -> Iterator[None]:
 
 
 def _workbook(path: Path) -> pd.DataFrame:
-    """The sheet with the most cells."""
+    """Read the sheet with the most cells."""
     with opening(path, "a workbook"):
         if zipfile.is_zipfile(path):
             with zipfile.ZipFile(path) as archive:
@@ -84,37 +89,56 @@ def _parquet(path: Path) -> pd.DataFrame:
 
 
 def numbered(table: pd.DataFrame) -> pd.DataFrame:
-    """With a named index as a column, and rows numbered from 1."""
+    """Return the table with its rows numbered from 1. A named index becomes a column."""
     named = [name for name in table.index.names if name is not None and name not in table.columns]
-    return (table.reset_index(named) if named else table).set_axis(range(1, len(table) + 1))
+    if named:
+        table = table.reset_index(named)
+    return table.set_axis(range(1, len(table) + 1))
 
 
 def _delimited(path: Path) -> pd.DataFrame:
+    # Excel may name the separator on a first line. It is blanked, not removed, so that rows keep their numbers.
     text = re.sub(r"\Asep=.\s*\n", "\n", read_text(path), count=1)
     try:
         samples = {separator: _sample(text, separator) for separator in ",;\t"}
         separator = max(samples, key=lambda separator: _regularity(samples[separator]))
         rows = samples[separator]
-        start, width = _header_row(path, rows), max(map(len, rows))
+        start = _header_row(path, rows)
+        width = max(map(len, rows))
         check_size(path, text.count("\n"), width)
-        # pandas' own chunks are so small that joining their categories doubles the time.
-        chunks = pd.read_csv(
-            io.BytesIO(text.encode()), sep=separator, names=range(width), dtype="category", na_filter=False,
-            skip_blank_lines=False, skipinitialspace=True, low_memory=False, chunksize=_CELLS_AT_ONCE // width,
-        )  # fmt: skip
-        parts = zip(*([column.array for _, column in chunk.items()] for chunk in chunks), strict=True)
-        table = pd.DataFrame({place: union_categoricals(list(own)) for place, own in enumerate(parts)})
+        table = _parse_as_categories(text, separator, width)
     except (csv.Error, pd.errors.ParserError) as error:
         raise NarrivaError(f"{path} is not a well-formed table: {tidy(str(error))}.") from error
+    header = rows[start]
     table.index += 1
-    table = table.iloc[start + 1 :].set_axis(rows[start] + [""] * (width - len(rows[start])), axis=1)
-    spilled = table.iloc[:, len(rows[start]) :].astype(str).ne("").any(axis=1)
-    if spilled.any():
-        raise NarrivaError(f"{path}: row {spilled.idxmax()} has more cells than the header. Check its quotes.")
+    table = table.iloc[start + 1 :].set_axis(header + [""] * (width - len(header)), axis=1)
+    too_long = table.iloc[:, len(header) :].astype(str).ne("").any(axis=1)
+    if too_long.any():
+        raise NarrivaError(f"{path}: row {too_long.idxmax()} has more cells than the header. Check its quotes.")
     return table
 
 
+def _parse_as_categories(text: str, separator: str, width: int) -> pd.DataFrame:
+    """Return every row of the text, headers included, as `width` categorical columns."""
+    chunks = pd.read_csv(
+        io.BytesIO(text.encode()),
+        sep=separator,
+        names=range(width),
+        dtype="category",
+        na_filter=False,
+        skip_blank_lines=False,
+        skipinitialspace=True,
+        # pandas' own chunks are so small that joining their categories doubles the time.
+        low_memory=False,
+        chunksize=_CELLS_AT_ONCE // width,
+    )
+    columns_by_chunk = [[column.array for _, column in chunk.items()] for chunk in chunks]
+    chunks_by_column = zip(*columns_by_chunk, strict=True)
+    return pd.DataFrame({place: union_categoricals(list(parts)) for place, parts in enumerate(chunks_by_column)})
+
+
 def _sample(text: str, separator: str) -> list[list[str]]:
+    """Return the first rows of the text, as this separator would split them."""
     rows: list[list[str]] = []
     lines = io.StringIO(text[:5_000_000], newline="")
     try:
@@ -126,20 +150,21 @@ def _sample(text: str, separator: str) -> list[list[str]]:
 
 
 def _regularity(rows: list[list[str]]) -> tuple[int, int]:
-    """How many rows share the commonest width, and that width. The true separator gives the most."""
+    """Return how many rows share the commonest width, and that width. The true separator scores highest."""
     widths = Counter(len(row) for row in rows if len(row) > 1)
     return max(((count, width) for width, count in widths.items()), default=(0, 0))
 
 
 def _header_row(path: Path, rows: Sequence[Sequence[str]]) -> int:
-    """A title or a note above the header fills far fewer cells than the rows of the table do."""
+    """Return the index of the header row. A title or a note above it fills far fewer cells than a table's row."""
     filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
     if not any(filled):
         raise NarrivaError(f"{path} is empty.")
     first = next(place for place, count in enumerate(filled) if count > max(filled) / 2 or count == max(filled))
     # A header that words each grid once is mostly blank too, but it names the id column, which the next leaves blank.
     for above in range(max(first - 2, 0), first):
-        lead = next((place for place, cell in enumerate(rows[above]) if cell.strip()), 0)
-        if filled[above] > 1 and filled[above + 1] and not "".join(rows[above + 1][: lead + 1]).strip():
+        id_column = next((place for place, cell in enumerate(rows[above]) if cell.strip()), 0)
+        blank_below_id = not "".join(rows[above + 1][: id_column + 1]).strip()
+        if filled[above] > 1 and filled[above + 1] and blank_below_id:
             return above
     return first

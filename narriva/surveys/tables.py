@@ -15,13 +15,16 @@ from narriva.text import fold, tidy
 
 Source = str | Path | pd.DataFrame
 _FORMULA = re.compile(r"[=@]|[-+](?![-+\d.,| ]*$)")
-_LOOKED_AT = 1000
+_ROWS_CHECKED_FOR_LISTS = 1000
 _UNNAMED = re.compile(r"Unnamed: \d+")
 
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """The first header row gives `names`, which may be blank or repeated. Any further ones are still in `columns`."""
+    """A file's cells as tidy text, before its format is known.
+
+    `names` come from the first header row, and may be blank or repeated. Further header rows are still in `columns`.
+    """
 
     names: list[str]
     columns: list[Cells]
@@ -34,51 +37,58 @@ class Table:
         return [column.at(place) for column in self.columns]
 
     def without_footer(self) -> "Table":
-        """A note below the table is no respondent. Totals are refused, since they may not be the only sums there."""
-        last, *rest = self.row(len(self.rows) - 1)
-        if self.columns[0].counts.get(last) != 1 or len(self.rows) < 2:
+        """Return the table without any notes below it. A row of totals is an error, since there may be other sums."""
+        first_cell, *other_cells = self.row(len(self.rows) - 1)
+        if self.columns[0].counts.get(first_cell) != 1 or len(self.rows) < 2:
             return self
-        if fold(last).rstrip(":") in ("total", "totals", "sum", "mean", "average"):
-            raise NarrivaError(f'row {self.rows[-1]} is "{last}", not a respondent. Delete it.')
-        if len(rest) < 2 or any(rest) or (len(last.split()) < 3 and any(map(str.isalnum, last))):
+        if fold(first_cell).rstrip(":") in ("total", "totals", "sum", "mean", "average"):
+            raise NarrivaError(f'row {self.rows[-1]} is "{first_cell}", not a respondent. Delete it.')
+        could_be_an_id = len(first_cell.split()) < 3 and any(map(str.isalnum, first_cell))
+        if len(other_cells) < 2 or any(other_cells) or could_be_an_id:
             return self
         return replace(self, columns=[cells[:-1] for cells in self.columns], rows=self.rows[:-1]).without_footer()
 
     def frame(self) -> pd.DataFrame:
         """Categorical columns with "" for a blank, indexed by row number."""
         names = [name or f"column {place}" for place, name in enumerate(self.names, 1)]
-        for name in (name for place, name in enumerate(names) if name in names[:place]):
-            raise NarrivaError(f'it has two columns named "{name}". Rename one.')
+        for place, name in enumerate(names):
+            if name in names[:place]:
+                raise NarrivaError(f'it has two columns named "{name}". Rename one.')
         return pd.DataFrame({name: cells.series(self.rows) for name, cells in zip(names, self.columns, strict=True)})
 
 
 def source_name(source: Source) -> str:
+    """Return what an error message calls the source."""
     return "The table" if isinstance(source, pd.DataFrame) else str(source)
 
 
 def read_table(source: Source) -> Table:
-    """Without empty rows, repeats of the header, or columns that have neither name nor cells."""
+    """Read a table, leaving out empty rows, repeats of the header, and columns that have neither name nor cells."""
     raw = numbered(source) if isinstance(source, pd.DataFrame) else read_file(Path(source))
     check_size(source_name(source), *raw.shape)
-    names = ["" if _UNNAMED.fullmatch(name) else name for name in (tidy(str(header)) for header in raw.columns)]
+    names = [_column_name(header) for header in raw.columns]
     columns = [_cells(raw.iloc[:, place]) for place in range(len(names))]
-    for name, cells in zip(names, columns, strict=True):
-        if max(map(len, (name, *cells.labels))) > MAX_CELL:
-            raise NarrivaError(
-                f'{source_name(source)}: a cell of "{name[:80]}" is past the limit of {MAX_CELL:,} letters.'
-            )
-    places = [place for place, cells in enumerate(columns) if names[place] or cells.labels]
-    names, columns = [names[place] for place in places], [columns[place] for place in places]
-    filled = np.any([np.zeros(len(raw), dtype=bool), *(cells.given for cells in columns)], axis=0)
-    if not (keep := filled & ~_repeats(names, columns, len(raw))).any():
+    _check_cell_lengths(source, names, columns)
+
+    used = [place for place, cells in enumerate(columns) if names[place] or cells.labels]
+    if len(used) < len(columns):
+        names = [names[place] for place in used]
+        columns = [columns[place] for place in used]
+        raw = raw.iloc[:, used]
+
+    filled = np.zeros(len(raw), dtype=bool)
+    for cells in columns:
+        filled |= cells.given
+    keep = filled & ~_repeated_headers(names, columns, len(raw))
+    if not keep.any():
         raise NarrivaError(f"{source_name(source)} has no rows of data.")
-    columns = columns if keep.all() else [cells[keep] for cells in columns]
-    raw = raw if len(places) == raw.shape[1] else raw.iloc[:, places]
-    return Table(names, columns, raw.index.to_numpy()[keep], raw, int((~filled).sum()))
+    if not keep.all():
+        columns = [cells[keep] for cells in columns]
+    return Table(names, columns, rows=raw.index.to_numpy()[keep], raw=raw, empty_rows=int((~filled).sum()))
 
 
 def read_both(source: Source) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """A table with one header row as tidy text, and the same cells as they were given."""
+    """Read a table with one header row, and return it twice: as tidy text, and with its cells as they were given."""
     table = read_table(source)
     with about(source_name(source)):
         frame = table.frame()
@@ -88,23 +98,40 @@ def read_both(source: Source) -> tuple[pd.DataFrame, pd.DataFrame]:
 def write_table(table: pd.DataFrame, path: Path) -> None:
     """Write CSV in which a spreadsheet runs nothing: text that would start a formula gets an apostrophe."""
 
-    def inert(cell: object) -> object:
+    def escaped(cell: object) -> object:
         return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
 
-    table.astype(object).map(inert).rename(columns=inert).to_csv(path, index=False)
+    table.astype(object).map(escaped).rename(columns=escaped).to_csv(path, index=False)
 
 
 def _cells(column: pd.Series) -> Cells:
-    if column.dtype == object and any(isinstance(cell, list | np.ndarray) for cell in column.head(_LOOKED_AT)):
+    if column.dtype == object and any(
+        isinstance(cell, list | np.ndarray) for cell in column.head(_ROWS_CHECKED_FOR_LISTS)
+    ):
         # Parquet and DataFrames hold a select-all as a list.
         column = column.map(lambda cell: ";".join(map(str, cell)) if isinstance(cell, list | np.ndarray) else cell)
     return Cells.of(column)
 
 
-def _repeats(names: list[str], columns: list[Cells], size: int) -> Flags:
-    """The header again, where files were joined."""
-    same = np.ones(size, dtype=bool)
+def _column_name(header: object) -> str:
+    """Return the header as tidy text, or "" if pandas made it up for a blank."""
+    name = tidy(str(header))
+    return "" if _UNNAMED.fullmatch(name) else name
+
+
+def _check_cell_lengths(source: Source, names: list[str], columns: list[Cells]) -> None:
     for name, cells in zip(names, columns, strict=True):
-        if not (same := same & cells.among([name])).any():
+        if max(map(len, (name, *cells.labels))) > MAX_CELL:
+            raise NarrivaError(
+                f'{source_name(source)}: a cell of "{name[:80]}" is past the limit of {MAX_CELL:,} letters.'
+            )
+
+
+def _repeated_headers(names: list[str], columns: list[Cells], size: int) -> Flags:
+    """Return a mask of the rows that repeat the header, as happens where files were joined."""
+    is_header = np.ones(size, dtype=bool)
+    for name, cells in zip(names, columns, strict=True):
+        is_header &= cells.among([name])
+        if not is_header.any():
             break
-    return same
+    return is_header
