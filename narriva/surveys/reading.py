@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
+from typing import Protocol
 
 from narriva.errors import NarrivaError, about
 from narriva.surveys.building import build
@@ -10,9 +11,27 @@ from narriva.surveys.column import Export
 from narriva.surveys.formats import forms, labelled, long, plain, qualtrics, surveymonkey
 from narriva.surveys.inference.steps import infer
 from narriva.surveys.survey import Survey
-from narriva.surveys.tables import Source, read_table, source_name
+from narriva.surveys.tables import Source, Table, read_table, source_name
 
 File = str | Path | None
+
+
+class TableReader(Protocol):
+    """A module in `formats/` that reads one layout of table."""
+
+    def recognises(self, table: Table) -> bool:
+        """Return whether the table has this layout."""
+
+    def read(self, table: Table) -> Export:
+        """Return the table's columns, with whatever the layout tells about them."""
+
+
+TABLE_READERS: tuple[TableReader, ...] = (long, surveymonkey, forms, plain)
+"""To add a format, write its module in `formats/` and list it here, before `plain`, which accepts any table.
+
+The first reader that recognises a table reads it. Two formats need more than the table, so `_read` tries them
+first: SPSS and Stata files, which carry labels, and Qualtrics exports, which may have a QSF beside them.
+"""
 
 
 def read_survey(
@@ -30,18 +49,18 @@ def read_survey(
     with about(source_name(source)):
         survey = build(export, demographics=demographics)
         if not survey.responded.any():
-            facts = " other than demographics" * bool(survey.attributes)
+            aside = " other than demographics" if survey.attributes else ""
             raise NarrivaError(
-                f"it has no closed question{facts} with two different answers. `narriva inspect` shows how each column "
+                f"it has no closed question{aside} with two different answers. `narriva inspect` shows how each column "
                 "was read."
             )
     files = {"file": source, "codebook": codebook, "qsf": qsf}
-    named = {key: Path(own).name for key, own in files.items() if isinstance(own, str | Path)}
-    return replace(survey, origin={**survey.origin, **named, "demographics": demographics})
+    file_names = {key: Path(file).name for key, file in files.items() if isinstance(file, str | Path)}
+    return replace(survey, origin={**survey.origin, **file_names, "demographics": demographics})
 
 
 def understand(source: Source, *, codebook: File = None, qsf: File = None) -> Export:
-    """Every column of the file, with what it was found to be."""
+    """Read the file, infer what each column is, and apply the codebook if there is one."""
     export = _read(source, Path(qsf) if qsf else None)
     with about(source_name(source)):
         infer(export)
@@ -60,8 +79,10 @@ def _read(source: Source, qsf: Path | None) -> Export:
         if qsf or qualtrics.recognises(table):
             export = qualtrics.read(table, qsf, path)
         else:
-            export = next(own for own in (long, surveymonkey, forms, plain) if own.recognises(table)).read(table)
+            reader = next(reader for reader in TABLE_READERS if reader.recognises(table))
+            export = reader.read(table)
         if not len(export.rows):
             raise NarrivaError("it has headers but no rows of data.")
-    export.dropped |= {"empty": table.empty_rows} if table.empty_rows else {}
+    if table.empty_rows:
+        export.dropped["empty"] = table.empty_rows
     return export
