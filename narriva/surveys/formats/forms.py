@@ -29,10 +29,12 @@ def read(table: Table) -> Export:
         columns[0].leave_out("a time or a timer")
         return Export("Google Forms", columns, table.rows, write_ins=True)
     # One way to export gives "code. wording".
-    coded = all(_CODE.match(column.text) for column in columns)
+    has_codes = all(_CODE.match(column.text) for column in columns)
     for column in columns:
-        column.text = _CODE.sub("", column.text, count=1) if coded else column.text
+        if has_codes:
+            column.text = _CODE.sub("", column.text, count=1)
         _interpret(column)
+    # LimeSurvey puts its timers last, starting with the total.
     for column in dropwhile(lambda column: plain(column.text) not in ("interviewtime", "total time"), columns):
         column.leave_out("a time or a timer")
     return Export("LimeSurvey", columns, table.rows)
@@ -43,6 +45,7 @@ def _is_limesurvey(table: Table) -> bool:
 
 
 def _interpret(column: Column) -> None:
+    """Leave out a LimeSurvey column that holds no closed answers, and blank the answers that were not shown."""
     if _EXPRESSION.fullmatch(column.text):
         column.leave_out("an equation, not an answer")
     elif _TYPED.search(column.text):

@@ -34,22 +34,28 @@ def read(path: Path) -> Export:
     import pyreadstat
 
     suffix = path.suffix.lower()
-    kind, load = SUFFIXES[suffix], getattr(pyreadstat, f"read_{suffix[1:].removeprefix('z')}")
+    kind = SUFFIXES[suffix]
+    load = getattr(pyreadstat, f"read_{suffix[1:].removeprefix('z')}")
     with opening(path, f"a file of {kind}"):
-        stated = load(path, metadataonly=True)[1]
-        check_size(path, stated.number_rows or 0, stated.number_columns)
+        _, meta = load(path, metadataonly=True)
+        check_size(path, meta.number_rows or 0, meta.number_columns)
         table, meta = load(path)
     filled = (table.notna() & (table != "")).any(axis=1).to_numpy()
     if not filled.any():
         raise NarrivaError(f"{path} has no rows of data.")
     columns = [_column(table[name][filled], meta) for name in table.columns]
-    export = Export(
-        kind, columns, np.flatnonzero(filled) + 1, dropped={"empty": n} if (n := int((~filled).sum())) else {}
-    )
-    labels = {name: label or "" for name, label in meta.column_names_to_labels.items()}
-    if cut := [name for name, label in labels.items() if 0 <= _LONGEST_LABEL[kind] + 1 - len(label.encode()) <= 2]:
-        export.notes.append(f"The wording of {', '.join(cut)} may be cut off. A codebook can complete it.")
+    export = Export(kind, columns, rows=np.flatnonzero(filled) + 1)
+    if not filled.all():
+        export.dropped["empty"] = int((~filled).sum())
+    cut_off = [name for name, label in meta.column_names_to_labels.items() if _may_be_cut_off(label or "", kind)]
+    if cut_off:
+        export.notes.append(f"The wording of {', '.join(cut_off)} may be cut off. A codebook can complete it.")
     return export
+
+
+def _may_be_cut_off(label: str, kind: str) -> bool:
+    """Return whether the label is within one byte of the longest that the format stores."""
+    return abs(len(label.encode()) - _LONGEST_LABEL[kind]) <= 1
 
 
 def _column(values: pd.Series, meta: Any) -> Column:
@@ -60,7 +66,7 @@ def _column(values: pd.Series, meta: Any) -> Column:
         _apply_labels(column, labels)
     if name.upper().startswith("F_"):
         column.domain = DEMOGRAPHIC
-        column.sensitive = next((own for told, own in _PANEL_TOPICS.items() if re.search(told, plain(name))), None)
+        column.sensitive = _panel_topic(name)
     elif _is_derived(column, unlabelled=bool(meta.variable_value_labels) and not labels):
         column.leave_out("a count or a flag derived from other answers")
     elif meta.readstat_variable_types[name] == "string" and name.upper().endswith(("_TEXT", "_OE", "_OTH")):
@@ -70,47 +76,71 @@ def _column(values: pd.Series, meta: Any) -> Column:
     return column
 
 
+def _panel_topic(name: str) -> str | None:
+    """Return the sensitive topic of one of Pew's profile variables, whose names start with `F_`."""
+    for pattern, topic in _PANEL_TOPICS.items():
+        if re.search(pattern, plain(name)):
+            return topic
+    return None
+
+
 def _wording(name: str, label: str) -> str:
-    """Without the variable's name in front, which may lack its wave or its item's letter."""
-    lead = re.match(r"(\w+) ?[.:] ?(?=\S)|(\w+) (?:- )?(?=\S)", label)
-    short = (lead[1] or lead[2]).upper() if lead else ""
-    named = lead and (
-        name.upper().startswith(short) if lead[1] else short in (name.upper(), name.upper().split("_W")[0])
-    )
-    return unmarked(label[lead.end() :] if lead and named and (lead[1] or lead[2].isupper()) else label) or name
+    """Return the variable's label without the variable's name in front, or the name if there is no label."""
+    upper_name = name.upper()
+    if punctuated := re.match(r"(\w+) ?[.:] ?(?=\S)", label):
+        # As in "TRUST. How much...", where the name may lack its wave or its item's letter.
+        if upper_name.startswith(punctuated[1].upper()):
+            label = label[punctuated.end() :]
+    elif spaced := re.match(r"(\w+) (?:- )?(?=\S)", label):
+        # As in "TRUST How much...". Only a word in capitals counts, since any other may start the question.
+        first_word = spaced[1]
+        if first_word.isupper() and first_word.upper() in (upper_name, upper_name.split("_W")[0]):
+            label = label[spaced.end() :]
+    return unmarked(label) or name
 
 
 def _apply_labels(column: Column, labels: Mapping[Any, str]) -> None:
-    named = {f"{code:.15g}" if isinstance(code, float) else str(code): label for code, label in labels.items()}
+    """Replace the column's codes by their value labels, set its options, and blank the codes for no answer."""
+    by_code = {f"{code:.15g}" if isinstance(code, float) else str(code): label for code, label in labels.items()}
     # "Don't know" under a negative code was recorded by an interviewer, not offered.
     missing = {
         code
-        for code, label in named.items()
-        if is_no_answer(label, list(named.values())) or (code.startswith("-") and is_off_scale(label))
+        for code, label in by_code.items()
+        if is_no_answer(label, list(by_code.values())) or (code.startswith("-") and is_off_scale(label))
     }
-    answers = {code: label for code, label in named.items() if code not in missing}
-    bare = [code for code in column.cells.counts if code not in named]
-    if len(bare) > _LONGEST_SCALE or not answers:
+    answers = {code: label for code, label in by_code.items() if code not in missing}
+    unlabelled = [code for code in column.cells.counts if code not in by_code]
+    if len(unlabelled) > _LONGEST_SCALE or not answers:
         # A number, with labels at most for its ends.
         column.cells = column.cells.relabel(lambda code: "" if code in missing else code)
         return
-    answers |= {code: code for code in bare}
+    answers |= {code: code for code in unlabelled}
     spellings: dict[str, str] = {}
     answers = {code: spellings.setdefault(fold(label), label) for code, label in answers.items()}
-    values = {code: number(code) or 0 for code in answers}
-    # A negative code is off the scale, unless the scale runs through zero.
-    apart = not {-1, 1} <= set(values.values())
-    order = sorted(answers, key=lambda c: (is_off_scale(answers[c]) or (apart and values[c] < 0), values[c]))
-    column.options = tuple(dict.fromkeys(answers[code] for code in order))
+    column.options = _options_in_order(answers)
     column.cells = column.cells.relabel(lambda code: answers.get(code, ""))
 
 
+def _options_in_order(labels: Mapping[str, str]) -> tuple[str, ...]:
+    """Return the distinct labels in the order of their codes, with those off the scale last."""
+    values = {code: number(code) or 0 for code in labels}
+    runs_through_zero = {-1, 1} <= set(values.values())
+
+    def position(code: str) -> tuple[bool, float]:
+        off_scale = is_off_scale(labels[code]) or (values[code] < 0 and not runs_through_zero)
+        return off_scale, values[code]
+
+    return tuple(dict.fromkeys(labels[code] for code in sorted(labels, key=position)))
+
+
 def _is_derived(column: Column, *, unlabelled: bool) -> bool:
-    name, text = plain(column.name), fold(column.text)
+    """Return whether the column was computed from other answers. `unlabelled`: only others have value labels."""
+    name = plain(column.name)
+    text = fold(column.text)
     if "?" in text or re.search(r"\b(id|weight|wt|wgt|qkey)\b|id$|weight", f"{name} {text}"):
         return False
     if _DERIVED_LABEL.match(text) or (_DERIVED_NAME.fullmatch(name) and not re.search(r"\b(you|your|i)\b", text)):
         return True
-    is_fact = domains.domain(column.name, column.text, (), on_a_common_scale=False) == DEMOGRAPHIC
+    is_demographic = domains.domain(column.name, column.text, (), on_a_common_scale=False) == DEMOGRAPHIC
     numeric = all(number(label) is not None for label in column.cells.counts)
-    return unlabelled and numeric and column.text == column.name and not is_fact
+    return unlabelled and numeric and column.text == column.name and not is_demographic

@@ -13,7 +13,7 @@ _BLOCK = re.compile(
 
 
 def unmarked(text: str) -> str:
-    """Only known tags go, so that "<5 years" stays."""
+    """Return the text, tidied and without HTML. Only known tags are removed, so that "<5 years" stays."""
     if "<" not in text and "&" not in text:
         return tidy(text)
     return tidy(html.unescape(_BLOCK.sub(" ", _INLINE.sub("", _HIDDEN.sub("", text)))))

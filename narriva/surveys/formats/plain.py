@@ -5,12 +5,12 @@ import re
 import pandas as pd
 
 from narriva.surveys.cells import Cells
-from narriva.surveys.column import ID, Column, Export
+from narriva.surveys.column import Column, Export
 from narriva.surveys.inference.names import is_identifier, plain
 from narriva.surveys.labels import number
 from narriva.surveys.tables import Table
 
-_OWN_IDS = ("id", "respondent", "respondent id", "participant", "participant id")
+_ID_NAMES = ("id", "respondent", "respondent id", "participant", "participant id")
 _FEWEST_ROWS_TO_TELL = 8
 
 
@@ -19,29 +19,31 @@ def recognises(table: Table) -> bool:
 
 
 def read(table: Table) -> Export:
-    skip = int(has_wording_row(table))
+    skip = 1 if has_wording_row(table) else 0
     texts = table.row(0) if skip else headings(table.names)
     columns = [
         Column(name, text or name, cells[skip:])
         for name, text, cells in zip(table.names, texts, table.columns, strict=True)
     ]
-    for column, kind in zip(columns, table.raw.dtypes, strict=True):
-        if isinstance(kind, pd.CategoricalDtype) and kind.ordered:
-            column.options, column.ordered = Cells.of(pd.Series(kind.categories)).labels, True
-    for column in [column for column in columns if plain(column.name) in _OWN_IDS][:1]:
-        column.use, column.reason = ID, "the respondent's id"
+    for column, dtype in zip(columns, table.raw.dtypes, strict=True):
+        if isinstance(dtype, pd.CategoricalDtype) and dtype.ordered:
+            column.options = Cells.of(pd.Series(dtype.categories)).labels
+            column.ordered = True
+    id_columns = [column for column in columns if plain(column.name) in _ID_NAMES]
+    if id_columns:
+        id_columns[0].use_as_id()
     return Export("wide table", columns, table.rows[skip:], write_ins=True)
 
 
 def headings(names: list[str]) -> list[str]:
-    """Without the `.1` that pandas and R give to a repeated heading."""
+    """Return the names without the `.1` that pandas and R add to a repeated heading."""
     bare = [re.sub(r" ?\.\d+$", "", name) for name in names]
     known = set(names)
     return [short if short in known else name for short, name in zip(bare, names, strict=True)]
 
 
 def has_wording_row(table: Table) -> bool:
-    """Whether the first row words the questions: unlike an answer, none of it recurs in a closed column."""
+    """Return whether the first row holds the questions' wording, which, unlike an answer, occurs only once."""
     if len(table.rows) < _FEWEST_ROWS_TO_TELL:
         return False
     closed = [

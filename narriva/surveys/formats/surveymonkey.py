@@ -12,17 +12,22 @@ _WHOLE_QUESTION = ("", "Response", "Open-Ended Response")
 
 
 def recognises(table: Table) -> bool:
-    second = table.row(0)
-    marked = "Response" in second or "Open-Ended Response" in second
-    return not second[0] and (marked or (plain(table.names[0]) == "respondent id" and any(second)))
+    second_header = table.row(0)
+    if second_header[0]:
+        return False
+    if "Response" in second_header or "Open-Ended Response" in second_header:
+        return True
+    return plain(table.names[0]) == "respondent id" and any(second_header)
 
 
 def read(table: Table) -> Export:
-    columns, stem = [], ""
+    columns = []
+    stem = ""
     for heading, item, cells in zip(table.names, table.row(0), table.columns, strict=True):
-        stem, whole = heading or stem, item in _WHOLE_QUESTION
-        name = stem if whole else f"{stem} - {item}"
-        column = Column(name, unmarked(name), cells[1:].relabel(unmarked), stem="" if whole else unmarked(stem))
+        stem = heading or stem
+        is_item = item not in _WHOLE_QUESTION
+        name = f"{stem} - {item}" if is_item else stem
+        column = Column(name, unmarked(name), cells[1:].relabel(unmarked), stem=unmarked(stem) if is_item else "")
         if _TYPED.fullmatch(item):
             column.leave_out(FREE_TEXT)
         elif piped := re.search(r"\{\{[^{}]*\}\}", name):
