@@ -17,49 +17,77 @@ _MOST_WORDINGS = 200
 
 
 def questions_in(path: Path) -> tuple[list[Question], dict[str, str]]:
-    """The questions, with one `scenario` for the wordings of each; and why any were left out."""
+    """Return a QSF's closed questions, and the reason for each that was left out, by tag.
+
+    A question comes once for each of its wordings, and those share a `scenario`.
+    """
     questionnaire = Questionnaire(path)
-    scenes, questions, left_out = vignettes.scenarios(questionnaire), [], {}
-    for item in {item.id: item for item in questionnaire.items}.values():
+    scenarios = vignettes.scenarios(questionnaire)
+    questions = []
+    left_out = {}
+    for item in questionnaire.distinct_items():
         if item.type in ("DB", "Timing", "Meta", "Captcha"):
             continue
         try:
-            questions += [
-                own
-                for template in _templates(item, scenes.get(item.id, []))
-                for own in _wordings(template, item, questionnaire)
-            ]
+            templates = _templates(item, scenarios.get(item.id, []))
+            questions += [question for template in templates for question in _wordings(template, item, questionnaire)]
         except NarrivaError as error:
             left_out[item.tag] = str(error)
     return questions, left_out
 
 
 def _templates(item: Item, texts: list[Item]) -> Iterator[Question]:
-    options = tuple(label or str(place) for place, label in enumerate(item.options.values(), 1))
-    if item.type == "Slider" and (bounds := item.bounds):
-        points = [float(point) for point in range(int(bounds[0]), int(bounds[1]) + 1)]
-        options = tuple(dict.fromkeys((as_scale(points) or as_bins(points, bounds) or {}).values()))
+    """Yield a question for each part of the item and each scenario, with its piped text not yet filled in."""
+    options = _options(item)
     if item.is_typed or not options or (item.is_multiple and item.type != "MC"):
         raise NarrivaError("It is not a question with one answer among options.")
-    parts = options if item.is_multiple else item.choices.values() if item.type != "MC" else [""]
-    for part, scene in product(parts, vignettes.readings(item, texts)):
+    if item.is_multiple:
+        # Each option of a select-all becomes a yes-or-no question.
+        parts = list(options)
+        options = YES_NO
+    elif item.type == "MC":
+        parts = [""]
+    else:
+        parts = list(item.choices.values())
+    for part, scenario in product(parts, vignettes.readings(item, texts)):
         text = " - ".join(filter(None, [item.text, part]))
-        yield replace(
-            Question.of(text, YES_NO if item.is_multiple else options, {vignettes.SCENARIO: scene}), scenario=text
-        )
+        yield replace(Question.of(text, options, {vignettes.SCENARIO: scenario}), scenario=text)
+
+
+def _options(item: Item) -> tuple[str, ...]:
+    """Return the item's options. A slider's are its points, or bins of them."""
+    if item.type == "Slider" and (bounds := item.bounds):
+        low, high = bounds
+        points = [float(point) for point in range(int(low), int(high) + 1)]
+        labels = as_scale(points) or as_bins(points, bounds) or {}
+        return tuple(dict.fromkeys(labels.values()))
+    return tuple(item.shown_options.values())
 
 
 def _wordings(template: Question, item: Item, questionnaire: Questionnaire) -> Iterator[Question]:
+    """Yield the template with its piped text filled in, in each way that the flow allows."""
     texts = [template.text, *template.options, *(value for _, value in template.context)]
     names = [name for text in texts for name in PIPE.findall(text)]
-    settings = {id(own): own for name in names if (own := item.place.settings.get(name))}
-    turns = list(questionnaire.loops(item).values()) or [{}]
-    if len(drawn := list(islice(product(turns, *settings.values()), _MOST_WORDINGS + 1))) > _MOST_WORDINGS:
-        raise NarrivaError(f"It has more than {_MOST_WORDINGS} wordings.")
-    for fills in ({name: value for own in chosen for name, value in own.items()} for chosen in drawn):
-        if lost := next((name for name in names if name not in fills), None):
-            raise NarrivaError(f'Its piped text "{lost}" is not set by the flow.')
+    for fills in _possible_fills(names, item, questionnaire):
+        for name in names:
+            if name not in fills:
+                raise NarrivaError(f'Its piped text "{name}" is not set by the flow.')
         piped = {name: fills[name] for name in PIPE.findall(template.text) if not name.isdigit()}
         context = piped | {name: filled(value, fills) for name, value in template.context}
-        question = Question.of(filled(template.text, fills), [filled(own, fills) for own in template.options], context)
-        yield replace(question, scenario=template.scenario)
+        options = [filled(option, fills) for option in template.options]
+        yield replace(Question.of(filled(template.text, fills), options, context), scenario=template.scenario)
+
+
+def _possible_fills(names: list[str], item: Item, questionnaire: Questionnaire) -> Iterator[dict[str, str]]:
+    """Yield the piped values for each combination of a turn of the item's loop and a setting of the named fields."""
+    # Fields that one step sets vary together, so each step counts once.
+    steps = {}
+    for name in names:
+        if settings := item.place.settings.get(name):
+            steps[id(settings)] = settings
+    turns = list(questionnaire.loops(item).values()) or [{}]
+    combinations = list(islice(product(turns, *steps.values()), _MOST_WORDINGS + 1))
+    if len(combinations) > _MOST_WORDINGS:
+        raise NarrivaError(f"It has more than {_MOST_WORDINGS} wordings.")
+    for combination in combinations:
+        yield {name: value for values in combination for name, value in values.items()}
