@@ -51,7 +51,8 @@ def privacy_export(people=40, ids=True):
     columns = [
         (tag, tag, "QID9_TEXT" if tag == "Q9" else tag, [form.format(n) for n in each]) for tag, form in PLANTED.items()
     ]
-    columns += [("ResponseId", "Response ID", "_recordId", [f"R_{n:05}x" for n in each])] * ids
+    if ids:
+        columns.append(("ResponseId", "Response ID", "_recordId", [f"R_{n:05}x" for n in each]))
     columns += [
         ("Status", "Response Type", "status", ["Survey Preview", *["IP Address"] * (people - 1)]),
         ("Q1", "Do you agree to take part?", "QID1", ["I agree", "I do not agree", *["I agree"] * (people - 2)]),
@@ -62,7 +63,7 @@ def privacy_export(people=40, ids=True):
             "Q4",
             "How often is it on?",
             "QID4",
-            [rng.choice(["Always", "Rarely"]) if own == "Yes" else "" for own in uses],
+            [rng.choice(["Always", "Rarely"]) if use == "Yes" else "" for use in uses],
         ),
         ("Q5", "Have you ever been diagnosed with asthma?", "QID5", rng.choice(["Yes", "No"], people)),
         ("Q6", "What is your gender?", "QID6", rng.choice(["Woman", "Man"], people)),
@@ -77,22 +78,22 @@ def item(number, text, kind="MC", options=(), **more):
 
 
 def field(**values):
-    return {"Type": "EmbeddedData", "EmbeddedData": [{"Field": name, "Value": own} for name, own in values.items()]}
+    return {"Type": "EmbeddedData", "EmbeddedData": [{"Field": name, "Value": value} for name, value in values.items()]}
 
 
 def qsf(blocks, flow, name="survey.qsf", options=None):
     """`blocks` has each block's items by its id. In the flow, such an id stands for its block."""
 
-    def node(own):
+    def node(step):
         return (
-            {"Type": "Block", "ID": own}
-            if isinstance(own, str)
-            else own | {"Flow": list(map(node, own.get("Flow", [])))}
+            {"Type": "Block", "ID": step}
+            if isinstance(step, str)
+            else step | {"Flow": list(map(node, step.get("Flow", [])))}
         )
 
     listed = [
-        {"ID": own, "Description": own, "BlockElements": items, "Options": (options or {}).get(own)}
-        for own, items in blocks.items()
+        {"ID": block_id, "Description": block_id, "BlockElements": items, "Options": (options or {}).get(block_id)}
+        for block_id, items in blocks.items()
     ]
     elements = [
         {"Element": "SQ", "PrimaryAttribute": q["QuestionID"], "Payload": q} for b in blocks.values() for q in b
@@ -130,9 +131,9 @@ def pew(people=200, name="ATP W49.sav"):
         "WEIGHT_W49": ("Wave 49 weight", rng.gamma(2, 0.5, people), None),
     }  # fmt: skip
     pyreadstat.write_sav(
-        pd.DataFrame({own: values * 1.0 for own, (_, values, _) in variables.items()}),
+        pd.DataFrame({variable: values * 1.0 for variable, (_, values, _) in variables.items()}),
         name,
         column_labels=[label for label, _, _ in variables.values()],
-        variable_value_labels={own: labels for own, (_, _, labels) in variables.items() if labels},
+        variable_value_labels={variable: labels for variable, (_, _, labels) in variables.items() if labels},
     )
     return name

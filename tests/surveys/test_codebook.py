@@ -34,13 +34,13 @@ columns:
     context: {firm: One}
   Q2_2: {use: excluded}
 """
-    found = questions("export.csv", codebook=written(edits))
-    assert (found["Q2_1"]["options"], found["Q2_1"]["counts"]) == (["Yes", "No"], [sum(before[3:]), sum(before[:2])])
-    assert {own["text"] for own in found["Q2_1"]["variants"]} == {
+    by_id = questions("export.csv", codebook=written(edits))
+    assert (by_id["Q2_1"]["options"], by_id["Q2_1"]["counts"]) == (["Yes", "No"], [sum(before[3:]), sum(before[:2])])
+    assert {variant["text"] for variant in by_id["Q2_1"]["variants"]} == {
         f"Firm one is honest, says a {w}" for w in ("Man", "Woman")
     }
-    assert (found["Q2_1"]["domain"], found["Q2_1"]["context"]["firm"]) == ("behaviour", "One")
-    assert "Q2_2" not in found
+    assert (by_id["Q2_1"]["domain"], by_id["Q2_1"]["context"]["firm"]) == ("behaviour", "One")
+    assert "Q2_2" not in by_id
     survey = read_survey("export.csv", codebook=written("keep_rows: {Q3: [Yes]}"))
     assert len(survey.respondents) == 19
     assert survey.origin["dropped_rows"]['the codebook\'s filter on "Q3"'] == 19
@@ -68,10 +68,10 @@ def test_a_mistake_in_a_codebook_is_reported_by_name(text, message):
 
 def test_a_model_suggests_domains_from_wording_alone(server, model):
     server.script = lambda request: json.dumps({str(number): "behaviour" for number in range(1, 30)})
-    found = questions(privacy_export(), write_codebook="book.yaml", **model)
-    assert (found["Q2_1"]["domain"], found["Q2_1"]["domain_by"]) == ("behaviour", "model-labelled")
-    assert found["Q6"]["domain"] == "demographic"
-    assert questions("export.csv", codebook="book.yaml") == found
+    by_id = questions(privacy_export(), write_codebook="book.yaml", **model)
+    assert (by_id["Q2_1"]["domain"], by_id["Q2_1"]["domain_by"]) == ("behaviour", "model-labelled")
+    assert by_id["Q6"]["domain"] == "demographic"
+    assert questions("export.csv", codebook="book.yaml") == by_id
     [request] = server.requests
     assert "Firm 1 is honest" in request.prompt
     assert "Strongly" not in request.prompt

@@ -28,16 +28,16 @@ def rows_of(name):
 
 
 def test_a_qualtrics_export_drops_only_previews_and_refusals_and_says_so():
-    found = narriva.inspect(privacy_export())
-    assert found["respondents"] == 38
-    assert found["dropped_rows"] == {"a preview or a test": 1, 'refused consent in "Q1"': 1}
-    assert found["flagged"] == {"failed an attention check": 3}
+    report = narriva.inspect(privacy_export())
+    assert report["respondents"] == 38
+    assert report["dropped_rows"] == {"a preview or a test": 1, 'refused consent in "Q1"': 1}
+    assert report["flagged"] == {"failed an attention check": 3}
     by_id = questions("export.csv")
     assert by_id["Q2_1"]["options"] == AGREEMENT
     assert by_id["Q2_1"]["stem"] == "How far do you agree?"
     assert by_id["Q4"]["follows"] == ["Q3"]
-    assert [name for name, own in by_id.items() if not own["in_personas"]] == ["Q2_9", "Q6"]
-    assert len(by_id) + len(found["excluded"]) == len(rows_of("export.csv")[0])
+    assert [name for name, question in by_id.items() if not question["in_personas"]] == ["Q2_9", "Q6"]
+    assert len(by_id) + len(report["excluded"]) == len(rows_of("export.csv")[0])
 
 
 @pytest.mark.parametrize("way", ["workbook", "semicolons", "utf-16 tabs", "title", "no import ids", "data frame"])
@@ -64,7 +64,12 @@ def test_a_follow_up_is_hidden_with_its_gate_and_a_screener_never():
     assert (roles != GENERATION).any()
 
     rng, online = np.random.default_rng(0), ["Yes", "No"] * 30
-    asked = {f"Trust site {n}?": [rng.choice(AGREEMENT) * (own == "Yes") for own in online] for n in range(12)}
+
+    def answer_if_online(is_online):
+        answer = rng.choice(AGREEMENT)
+        return answer if is_online == "Yes" else ""
+
+    asked = {f"Trust site {n}?": [answer_if_online(is_online) for is_online in online] for n in range(12)}
     survey = read_survey(pd.DataFrame({"Are you online?": online, **asked}))
     assert (split(survey).roles[:, 0] == GENERATION).all()
     assert (split(survey).roles[::2] != GENERATION).sum(axis=1).tolist() == [2] * 30
@@ -82,10 +87,10 @@ def test_codes_get_their_labels_piped_text_and_scenario_from_the_qsf():
         "loop": [item(3, "Is ${lm://Field/1} safe?", options=["Yes", "No"])],
         "end": [multiple, item(5, "How worried?", "Slider", ["Ads"], Configuration={"CSSliderMax": 100})],
     }
-    groups = [{"Type": "Group", "Flow": [field(arm=own), own]} for own in "AB"]
+    groups = [{"Type": "Group", "Flow": [field(arm=arm), arm]} for arm in "AB"]
     flow = [
-        {"Type": "BlockRandomizer", "SubSet": 1, "Flow": own}
-        for own in ([field(data="DNA"), field(data="age")], groups)
+        {"Type": "BlockRandomizer", "SubSet": 1, "Flow": parts}
+        for parts in ([field(data="DNA"), field(data="age")], groups)
     ]
     loop = {"Looping": "Static", "LoopingOptions": {"Static": {"1": {"1": "Wi-Fi"}, "2": {"1": "NFC"}}}}
     qsf(blocks, [*flow, "main", "loop", "end"], options={"loop": loop})
@@ -101,11 +106,11 @@ def test_codes_get_their_labels_piped_text_and_scenario_from_the_qsf():
             ("FirstName", "FirstName", "FirstName", [f"Name{n}" for n in range(20)]),
         ]
     )
-    found = questions("export.csv")
-    assert (found["Q1"]["options"], found["Q1"]["counts"]) == (["Yes", "No", "Not sure"], [10, 5, 5])
-    assert [found[name]["text"] for name in ("1_Q3", "2_Q3")] == ["Is Wi-Fi safe?", "Is NFC safe?"]
-    assert (found["Q4"]["options"], found["Q4"]["counts"]) == (["Maps", "Mail, calendar", "Chat"], [5, 10, 5])
-    assert dict(zip(found["Q5_1"]["options"], found["Q5_1"]["counts"], strict=True)) == {
+    by_id = questions("export.csv")
+    assert (by_id["Q1"]["options"], by_id["Q1"]["counts"]) == (["Yes", "No", "Not sure"], [10, 5, 5])
+    assert [by_id[name]["text"] for name in ("1_Q3", "2_Q3")] == ["Is Wi-Fi safe?", "Is NFC safe?"]
+    assert (by_id["Q4"]["options"], by_id["Q4"]["counts"]) == (["Maps", "Mail, calendar", "Chat"], [5, 10, 5])
+    assert dict(zip(by_id["Q5_1"]["options"], by_id["Q5_1"]["counts"], strict=True)) == {
         "0 to 19": 20, "20 to 39": 0, "40 to 59": 0, "60 to 79": 0, "80 to 100": 0,
     }  # fmt: skip
     assert "FirstName" in excluded("export.csv")["Q2"]
@@ -131,19 +136,20 @@ def test_a_loop_is_resolved_from_the_header_alone():
             for n, app in ((1, "Maps"), (2, "Mail"))
         ]
     )
-    assert [own["text"] for own in questions("export.csv").values()] == ["Trust Maps?", "Trust Mail?"]
+    assert [question["text"] for question in questions("export.csv").values()] == ["Trust Maps?", "Trust Mail?"]
 
 
 def test_a_pew_file_opens_unaided():
-    found, by_id = narriva.inspect(pew()), questions("ATP W49.sav")
-    assert (found["id"], found["weight"], found["respondents"]) == ("QKEY", "WEIGHT_W49", 200)
+    report = narriva.inspect(pew())
+    by_id = questions("ATP W49.sav")
+    assert (report["id"], report["weight"], report["respondents"]) == ("QKEY", "WEIGHT_W49", 200)
     assert list(by_id) == ["CONCERNCO_W49", "SHARE1_W49", "CTRLa_W49", "CTRLb_W49", "F_AGECAT", "F_PARTYSUM_FINAL"]
     concern = by_id["CONCERNCO_W49"]
     assert concern["text"] == "How concerned are you about how companies use data?"
     assert (concern["options"][-1], concern["counts"][-1], concern["ordered"]) == ("Not at all concerned", 0, True)
     assert by_id["SHARE1_W49"]["options"] == ["Acceptable", "Unacceptable", "Not sure"]
     assert by_id["CTRLa_W49"]["text"] != by_id["CTRLb_W49"]["text"]
-    assert "CTRLa_W49, CTRLb_W49 may be cut off" in found["notes"][0]
+    assert "CTRLa_W49, CTRLb_W49 may be cut off" in report["notes"][0]
     assert by_id["F_PARTYSUM_FINAL"]["sensitive"] == "politics"
     survey = read_survey("ATP W49.sav")
     assert (survey.respondents[0], len(survey.questions)) == ("100260", 4)
@@ -169,12 +175,12 @@ def test_google_forms_ticks_are_split_and_write_ins_pooled():
     ticks = ["Maps, Bank, insurance or loans", "Maps", "Bank, insurance or loans", "Maps, Chat", "Chat"] * 6
     browsers = [*["Firefox", "Safari"] * 14, "My own fork at Acme Ltd", "Lynx on my aunt's PC"]
     rows = zip([f"1/{n + 1}/2030 10:00:00" for n in range(30)], ticks, browsers, strict=True)
-    found = questions(saved([["Timestamp", "Apps", "Browser"], *rows]))
-    assert (found["Apps"]["options"], found["Apps"]["counts"]) == (
+    by_id = questions(saved([["Timestamp", "Apps", "Browser"], *rows]))
+    assert (by_id["Apps"]["options"], by_id["Apps"]["counts"]) == (
         ["Maps", "Bank, insurance or loans", "Chat"],
         [18, 12, 12],
     )
-    assert found["Browser"]["options"] == ["Firefox", "Safari", "Other (rare or written in)"]
+    assert by_id["Browser"]["options"] == ["Firefox", "Safari", "Other (rare or written in)"]
 
 
 def test_parquet_keeps_a_declared_order():

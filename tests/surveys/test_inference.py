@@ -67,8 +67,8 @@ def test_a_view_on_sharing_a_fact_is_not_that_fact(text, domain, sensitive):
 
 def test_columns_named_for_kinds_of_data_are_questions_if_answered_like_the_rest():
     answers = ["Allow", "Deny", "Allow", "Deny", "Deny", "Allow"]
-    found = questions(pd.DataFrame(dict.fromkeys(["Photos", "Phone number", "Income"], answers)))
-    assert [own["in_personas"] for own in found.values()] == [True] * 3
+    by_id = questions(pd.DataFrame(dict.fromkeys(["Photos", "Phone number", "Income"], answers)))
+    assert [question["in_personas"] for question in by_id.values()] == [True] * 3
 
 
 def test_refusals_are_missing_unless_refusing_is_what_was_asked():
@@ -79,8 +79,8 @@ def test_refusals_are_missing_unless_refusing_is_what_was_asked():
             "Rate it": [1, 2, 3, 99, -99] * 2,
         }
     )
-    found = [dict(zip(own["options"], own["counts"], strict=True)) for own in questions(table).values()]
-    assert found == [{"Accepted": 5, "Refused": 5}, {"Yes": 2, "No": 2, "Not sure": 2}, {"1": 2, "2": 2, "3": 2}]
+    counts = [dict(zip(question["options"], question["counts"], strict=True)) for question in questions(table).values()]
+    assert counts == [{"Accepted": 5, "Refused": 5}, {"Yes": 2, "No": 2, "Not sure": 2}, {"1": 2, "2": 2, "3": 2}]
 
 
 def test_a_question_about_consent_drops_nobody():

@@ -41,11 +41,13 @@ FILES = {
 @pytest.mark.parametrize("name", FILES)
 def test_a_real_export_has_its_known_counts_and_survives_its_own_codebook(shared, name):
     respondents, closed, counts = FILES[name]
-    found = narriva.inspect(shared / "data" / name, write_codebook="book.yaml")
-    assert (found["respondents"], len(found["questions"])) == (respondents, closed)
+    report = narriva.inspect(shared / "data" / name, write_codebook="book.yaml")
+    assert (report["respondents"], len(report["questions"])) == (respondents, closed)
     for start, expected in counts.items():
-        assert next(own["counts"] for own in found["questions"] if own["id"].startswith(start)) == expected
-    assert narriva.inspect(shared / "data" / name, codebook="book.yaml") == found
+        assert (
+            next(question["counts"] for question in report["questions"] if question["id"].startswith(start)) == expected
+        )
+    assert narriva.inspect(shared / "data" / name, codebook="book.yaml") == report
 
 
 @pytest.mark.parametrize("name", [name for name, (respondents, _, _) in FILES.items() if respondents > 1])
@@ -57,8 +59,8 @@ def test_a_real_export_compiles(shared, name):
 
 def test_real_vignettes_are_resolved_for_each_respondent(shared):
     fees = questions(shared / "data/twin2k_junk_fees/response.csv")
-    assert sorted(sum(own["counts"]) for own in fees["Hotel.Fair"]["variants"]) == [132, 134, 134]
-    assert all(own["options"][0].startswith("A ") for own in fees["Hotel.MCQ"]["variants"])
+    assert sorted(sum(variant["counts"]) for variant in fees["Hotel.Fair"]["variants"]) == [132, 134, 134]
+    assert all(variant["options"][0].startswith("A ") for variant in fees["Hotel.MCQ"]["variants"])
     assert (fees["Hotel.Aware"]["follows"], sum(fees["Hotel.Aware"]["counts"])) == (["Hotel.Heard"], 171)
     survey = narriva.read_survey(shared / "data/twin2k_privacy/response.csv")
     assert len({dict(question.context).get("scenario") for question in survey.questions} - {None}) == 6
