@@ -4,9 +4,9 @@ import copy
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import lapack
 
 from narriva.arrays import Floats
+from narriva.embedded.linear_algebra import whitening_matrix
 from narriva.embedded.sheet import Sheet
 from narriva.personas.statements import render
 
@@ -104,7 +104,7 @@ class _Gap:
         cross -= self._factors[:, own].T @ self._factors
         block = cross[:, own]
         block.flat[:: len(own) + 1] += evidence.own_noise(self._deviation[own])
-        whiten = lapack.strtri(lapack.spotrf(block, lower=True)[0], lower=True)[0]
+        whiten = whitening_matrix(block)
         factors, news, bearing = whiten @ cross, whiten @ self._surprise[own], whiten @ self._bearing[own]
         self._surprise -= news @ factors
         self._variance = np.maximum(self._variance - (factors * factors).sum(axis=0), 1e-6)

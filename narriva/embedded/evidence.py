@@ -6,12 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
-from scipy.linalg import lapack
 from scipy.optimize import nnls
 
 from narriva.arrays import Flags, Floats, Ints, Runs
 from narriva.embedded.bases import Bases, Observation
-from narriva.embedded.gaussian import inverse
+from narriva.embedded.linear_algebra import inverse, solve_transposed, upper_cholesky
 from narriva.embedded.population import Population
 
 _OVERLAP = 0.97
@@ -96,8 +95,8 @@ class Evidence(Bases):
             covariance = self.with_rows[leads[:, None], leads] + _FLOOR_SLACK * np.eye(len(leads))
             for persona in wanting:
                 own = np.flatnonzero(said[persona])
-                factor = lapack.dpotrf(covariance[own].take(own, axis=1))[0]
-                lifts[persona, own] = nnls(factor, lapack.dtrtrs(factor, short[persona, own], trans=1)[0])[0]
+                factor = upper_cholesky(covariance[own].take(own, axis=1))
+                lifts[persona, own] = nnls(factor, solve_transposed(factor, short[persona, own]))[0]
         return lifts
 
     def deletions(self, observations: Sequence[Observation]) -> tuple[Ints, Floats]:

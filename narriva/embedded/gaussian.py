@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import lapack
 
 from narriva.arrays import Floats, Ints
 from narriva.embedded.kernels import Basis
+from narriva.embedded.linear_algebra import inverse, solve
 
 _ROUNDS = 8
 _PRIOR_VARIANCE = 0.1
@@ -58,19 +58,13 @@ def refine_covariance(prior: Floats, noise: float, seen: Sequence[Seen], strengt
 
 def pull_of(covariance: Floats, noise: float, vector: Seen) -> Floats:
     """The precision times the values, without the work of an inverse."""
-    return np.asarray(lapack.sposv(_block(covariance, noise, vector).T, vector.values, lower=True, overwrite_a=True)[1])
+    return solve(_block(covariance, noise, vector), vector.values)
 
 
 def _block(covariance: Floats, noise: float, vector: Seen) -> Floats:
     block = covariance[vector.places].take(vector.places, axis=1)
     block.flat[:: len(block) + 1] += noise + vector.noise
     return block
-
-
-def inverse(matrix: Floats) -> Floats:
-    """Of a covariance, which it overwrites."""
-    root = lapack.strtri(lapack.spotrf(matrix.T, lower=True, overwrite_a=True)[0], lower=True, overwrite_c=True)[0]
-    return np.asarray(root.T @ root)
 
 
 def _moments(covariance: Floats, noise: float, seen: Sequence[Seen]) -> tuple[Floats, Floats]:

@@ -10,8 +10,9 @@ from scipy.linalg import block_diag
 from narriva.arrays import Floats
 from narriva.embedded.contrasts import Contrasts
 from narriva.embedded.fitting import scopes_of
-from narriva.embedded.gaussian import OWN_SHARE, Mixture, inverse, prior_covariance
+from narriva.embedded.gaussian import OWN_SHARE, Mixture, prior_covariance
 from narriva.embedded.kernels import Basis, Features, kernels_of
+from narriva.embedded.linear_algebra import inverse
 from narriva.embedded.population import Population, plausible_shares
 from narriva.surveys.question import Question
 
