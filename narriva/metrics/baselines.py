@@ -12,18 +12,27 @@ _SMOOTHING = 0.5
 
 
 def crowd(generation: Survey, cases: Cases) -> Floats:
-    """Others' answers to the question or, where it is new, how often each of its options is chosen anywhere."""
-    cells, labels = generation.cells, number_labels(generation.questions)[1]
-    known = cells.sum(generation.counts)[cells.owner] > 0
-    counts = np.where(known, generation.counts, np.bincount(labels, generation.counts)[labels])
+    """Return probabilities of shape (n_cells,), in proportion to how often respondents chose each option.
+
+    For a new question, an option counts every answer that has the same label, on any question.
+    """
+    cells = generation.cells
+    _, labels = number_labels(generation.questions)
+    is_known = cells.sum(generation.counts)[cells.owner] > 0
+    label_counts = np.bincount(labels, generation.counts)
+    counts = np.where(is_known, generation.counts, label_counts[labels])
     return cells.normalise(counts + _SMOOTHING)[cases.survey_cells]
 
 
 def own_most_common(generation: Survey, cases: Cases) -> Floats:
-    """How often the person chose each option anywhere. The crowd breaks ties."""
-    labels, given = number_labels(generation.questions)[1], Cases.of(generation)
-    chosen = labels[generation.cells.starts[given.columns] + given.choices]
+    """Return probabilities of shape (n_cells,), from how often the respondent chose each label on any question.
+
+    The crowd's probabilities are added to the counts, to break ties.
+    """
+    _, labels = number_labels(generation.questions)
+    answers = Cases.of(generation)
+    chosen_labels = labels[generation.cells.starts[answers.columns] + answers.choices]
     shape = len(generation.respondents), labels.max() + 1
-    tallies = sparse.csr_array((np.ones(len(chosen)), (given.rows, chosen)), shape=shape)
-    own = tallies[cases.rows[cases.cells.owner], labels[cases.survey_cells]]
-    return cases.cells.normalise(own + crowd(generation, cases))
+    label_counts = sparse.csr_array((np.ones(len(chosen_labels)), (answers.rows, chosen_labels)), shape=shape)
+    counts = label_counts[cases.rows[cases.cells.owner], labels[cases.survey_cells]]
+    return cases.cells.normalise(counts + crowd(generation, cases))

@@ -8,45 +8,72 @@ from narriva.arrays import Floats
 from narriva.metrics.population import effective_size
 
 Z = 1.96
+"""The normal quantile for a 95% interval."""
 
 
 class Corrected(NamedTuple):
+    """Corrected shares and the ends of their 95% intervals. Each array has shape (n_options,)."""
+
     shares: Floats
     low: Floats
     high: Floats
     alone: Floats
-    """From the real answers alone."""
+    """The shares from the real answers alone."""
     trust: float
-    """From 0, which ignores the predictions, to 1."""
+    """The weight on the predictions (PPI++'s lambda), from 0, which ignores them, to 1."""
     worth: float
     """How many real, equally weighted respondents would give the same precision."""
 
 
 def correct(chosen: Floats, predicted: Floats, weights: Floats, others: Floats, other_weights: Floats) -> Corrected:
-    """`chosen` has a row of indicators for each person followed up. `others` are the predictions for everybody else."""
-    alone, real = _centred(chosen, weights)
+    """Estimate one question's shares from a sample's real answers and everybody's predictions.
+
+    For the sample, `chosen` (one-hot answers) and `predicted` have shape (n_sample, n_options), and `weights` has
+    shape (n_sample,). `others`, of shape (n_others, n_options), and `other_weights` are for everybody else.
+    """
+    real_mean, real_deviations = _mean_and_deviations(chosen, weights)
     size = effective_size(weights)
-    if len(chosen) < 3 or not other_weights.any():
-        return Corrected(alone, *_wilson(alone, size), alone, 0.0, size)
-    (sampled, seen), (rest, unseen) = _centred(predicted, weights), _centred(others, other_weights)
-    spread = np.concatenate([seen, unseen]).var(axis=0, ddof=1).sum() * (1 + len(seen) / len(unseen))
-    trust = float(np.clip((real * seen).sum(axis=1).mean() / spread, 0, 1)) if spread > 1e-12 else 0.0
-    shares = np.maximum(alone + trust * (rest - sampled), 0)
-    variance = (real - trust * seen).var(axis=0).sum() + trust**2 * unseen.var(axis=0).sum() * len(seen) / len(unseen)
-    # Fitting the trust on the same answers flatters it, by one degree of freedom.
-    gain = real.var(axis=0).sum() / variance * (len(seen) - 2) / (len(seen) - 1) if trust and variance else 1.0
+    n_sample, n_others = len(chosen), len(others)
+    if n_sample < 3 or not other_weights.any():
+        low, high = _wilson_interval(real_mean, size)
+        return Corrected(real_mean, low, high, alone=real_mean, trust=0.0, worth=size)
+
+    sample_mean, sample_deviations = _mean_and_deviations(predicted, weights)
+    other_mean, other_deviations = _mean_and_deviations(others, other_weights)
+    trust = _best_trust(real_deviations, sample_deviations, other_deviations)
+    shares = np.maximum(real_mean + trust * (other_mean - sample_mean), 0)
     shares /= shares.sum()
-    return Corrected(shares, *_wilson(shares, size * gain), alone, trust, size * gain)
+
+    residual_variance = (real_deviations - trust * sample_deviations).var(axis=0).sum()
+    variance = residual_variance + trust**2 * other_deviations.var(axis=0).sum() * n_sample / n_others
+    gain = 1.0
+    if trust and variance:
+        # The trust was fitted on these same answers, which costs one degree of freedom.
+        gain = real_deviations.var(axis=0).sum() / variance * (n_sample - 2) / (n_sample - 1)
+    worth = size * gain
+    low, high = _wilson_interval(shares, worth)
+    return Corrected(shares, low, high, alone=real_mean, trust=trust, worth=worth)
 
 
-def _centred(values: Floats, weights: Floats) -> tuple[Floats, Floats]:
-    """The weighted mean, and each row's weighted departure from it."""
+def _best_trust(real_deviations: Floats, sample_deviations: Floats, other_deviations: Floats) -> float:
+    """Return the weight on the predictions, from 0 to 1, that minimises the variance of the corrected shares."""
+    prediction_variance = np.concatenate([sample_deviations, other_deviations]).var(axis=0, ddof=1).sum()
+    scaled_variance = prediction_variance * (1 + len(sample_deviations) / len(other_deviations))
+    if scaled_variance > 1e-12:
+        covariance = (real_deviations * sample_deviations).sum(axis=1).mean()
+        return float(np.clip(covariance / scaled_variance, 0, 1))
+    return 0.0
+
+
+def _mean_and_deviations(values: Floats, weights: Floats) -> tuple[Floats, Floats]:
+    """Return the weighted mean of the rows, and each row's deviation from it times the row's relative weight."""
     mean = np.average(values, axis=0, weights=weights)
     return mean, (values - mean) * (weights / weights.mean())[:, None]
 
 
-def _wilson(shares: Floats, size: float) -> tuple[Floats, Floats]:
-    """The normal interval falls short for shares near 0 or 1."""
-    half = Z * np.sqrt(shares * (1 - shares) / size + Z**2 / (4 * size**2))
-    centre, scale = shares + Z**2 / (2 * size), 1 + Z**2 / size
-    return np.clip((centre - half) / scale, 0, 1), np.clip((centre + half) / scale, 0, 1)
+def _wilson_interval(shares: Floats, size: float) -> tuple[Floats, Floats]:
+    """Return the low and high ends of Wilson's 95% interval, which unlike the normal one holds near 0 and 1."""
+    half_width = Z * np.sqrt(shares * (1 - shares) / size + Z**2 / (4 * size**2))
+    centre = shares + Z**2 / (2 * size)
+    scale = 1 + Z**2 / size
+    return np.clip((centre - half_width) / scale, 0, 1), np.clip((centre + half_width) / scale, 0, 1)

@@ -1,4 +1,4 @@
-"""Scores for each single answer."""
+"""Scores for single answers. `probabilities` always has shape (n_cells,), as `Cases` describes."""
 
 import numpy as np
 
@@ -8,28 +8,36 @@ from narriva.metrics.cases import Cases
 LEAST_PROBABILITY = 1e-4
 
 
-def hits(cases: Cases, chances: Floats) -> Floats:
-    return np.asarray(cases.cells.argmax(chances) == cases.choices, dtype=float)
+def hits(cases: Cases, probabilities: Floats) -> Floats:
+    """Return 1 where the most probable option was chosen and 0 elsewhere, with shape (n_answers,)."""
+    return np.asarray(cases.cells.argmax(probabilities) == cases.choices, dtype=float)
 
 
-def log_losses(cases: Cases, chances: Floats) -> Floats:
-    return np.asarray(-np.log(np.maximum(chances[cases.cells.starts + cases.choices], LEAST_PROBABILITY)))
+def log_losses(cases: Cases, probabilities: Floats) -> Floats:
+    """Return the negative log probability of each chosen option, with shape (n_answers,)."""
+    of_chosen = probabilities[cases.cells.starts + cases.choices]
+    return np.asarray(-np.log(np.maximum(of_chosen, LEAST_PROBABILITY)))
 
 
-def ranked_probability_scores(cases: Cases, chances: Floats) -> Floats:
-    """From 0 to 1, and NaN where the options have no order."""
-    # Each answer's differences sum to zero, so that one running sum serves them all.
-    gaps = np.cumsum(chances - cases.indicators(cases.choices))
+def ranked_probability_scores(cases: Cases, probabilities: Floats) -> Floats:
+    """Return scores from 0 (best) to 1, with shape (n_answers,). They are NaN where the options have no order."""
+    # Each answer's differences sum to zero, so one running sum starts afresh at every answer.
+    gaps = np.cumsum(probabilities - cases.indicators(cases.choices))
     ordered = np.array([question.is_scale for question in cases.survey.questions])[cases.columns]
     return np.where(ordered, cases.cells.sum(gaps**2) / (cases.cells.sizes - 1), np.nan)
 
 
-def reliability(cases: Cases, chances: Floats) -> tuple[Floats, Floats]:
-    """The confidence and the accuracy of ten equal groups of answers by confidence."""
-    confidence, right = np.maximum.reduceat(chances, cases.cells.starts), hits(cases, chances)
-    tenths = np.array_split(np.argsort(confidence, kind="stable"), min(10, len(right)))
-    return np.array([confidence[own].mean() for own in tenths]), np.array([right[own].mean() for own in tenths])
+def reliability(cases: Cases, probabilities: Floats) -> tuple[Floats, Floats]:
+    """Sort the answers by confidence into at most ten equal bins. Return each bin's mean confidence and accuracy."""
+    confidence = np.maximum.reduceat(probabilities, cases.cells.starts)
+    correct = hits(cases, probabilities)
+    bins = np.array_split(np.argsort(confidence, kind="stable"), min(10, len(correct)))
+    mean_confidence = np.array([confidence[members].mean() for members in bins])
+    accuracy = np.array([correct[members].mean() for members in bins])
+    return mean_confidence, accuracy
 
 
-def calibration_error(cases: Cases, chances: Floats) -> float:
-    return float(np.abs(np.subtract(*reliability(cases, chances))).mean())
+def calibration_error(cases: Cases, probabilities: Floats) -> float:
+    """Return the expected calibration error: the mean gap between confidence and accuracy over the bins."""
+    confidence, accuracy = reliability(cases, probabilities)
+    return float(np.abs(confidence - accuracy).mean())
