@@ -13,83 +13,126 @@ from narriva.surveys.question import Question
 from narriva.text import fold, words
 
 EXAMPLE = 'On location: always "No".'
-_RULE = re.compile(r'(?:((?:on|when) .+): )?(always|never) (?:answers? )?"(.+?)\.?"\.?')
-_CONTEXT = re.compile(r'([^"]+) is "(.+)"')
+_RULE = re.compile(r'(?:(?P<scope>(?:on|when) .+): )?(?P<verb>always|never) (?:answers? )?"(?P<label>.+?)\.?"\.?')
+_CONTEXT = re.compile(r'(?P<column>[^"]+) is "(?P<value>.+)"')
 _AND = re.compile(r',? (?:and|when) (?=[^"]+? is ")')
 
 
 @dataclass(frozen=True)
 class Rule:
+    """A line that says to always, or never, choose the option `label` on questions that meet all `conditions`."""
+
     line: str
     conditions: tuple[tuple[str, str], ...]
-    """Pairs of a context column and its value, or of "" and a phrase."""
+    """Each is (context column, required value), or ("", a phrase that the question must mention)."""
     always: bool
     label: str
 
     @classmethod
     def parse(cls, line: str) -> "Rule | None":
-        if not (match := _RULE.fullmatch(fold(line))):
+        """Return the rule that a line states, or None if the line is not a rule."""
+        match = _RULE.fullmatch(fold(line))
+        if not match:
             return None
-        opening, _, scope = (match[1] or "").partition(" ")
-        parts = _AND.split(scope) if scope else []
-        phrases = [("", parts.pop(0).strip('"'))] if opening == "on" else []
-        values = [_CONTEXT.fullmatch(part) for part in parts]
-        if not all(values) or not all(words(phrase) for _, phrase in phrases):
-            return None
-        return cls(
-            line, (*phrases, *((value[1], value[2]) for value in values if value)), match[2] == "always", match[3]
-        )
+        first_word, _, scope = (match["scope"] or "").partition(" ")
+        clauses = _AND.split(scope) if scope else []
+        conditions = []
+        if first_word == "on":
+            phrase = clauses.pop(0).strip('"')
+            if not words(phrase):
+                return None
+            conditions.append(("", phrase))
+        for clause in clauses:
+            condition = _CONTEXT.fullmatch(clause)
+            if not condition:
+                return None
+            conditions.append((condition["column"], condition["value"]))
+        return cls(line, tuple(conditions), always=match["verb"] == "always", label=match["label"])
 
     def covers(self, question: Question) -> bool:
+        """Return whether the question meets all of the rule's conditions."""
         context = question.folded_context
         texts = [_stemmed(text) for text in (question.text, *context.values())]
-        return all(
-            context.get(column) == value if column else any(_stemmed(value) in text for text in texts)
-            for column, value in self.conditions
-        )
+        for column, value in self.conditions:
+            if column:
+                if context.get(column) != value:
+                    return False
+            elif not any(_stemmed(value) in text for text in texts):
+                return False
+        return True
 
     def option(self, question: Question) -> int | None:
-        """The option that the rule names. A plain "No" stands for "No, never share" where only it is offered."""
+        """Return the index of the option that the rule names, or None if the question does not offer it.
+
+        A rule that names "No, never share" falls back on a plain "No".
+        """
         labels = [label.removesuffix(".") for label in question.labels]
-        return next((labels.index(name) for name in (self.label, self.label.split(",")[0]) if name in labels), None)
+        for name in (self.label, self.label.split(",")[0]):
+            if name in labels:
+                return labels.index(name)
+        return None
 
     def check(self, questions: Sequence[Question]) -> str | None:
-        """Refuses a likely slip. Returns a remark if the rule is sound but covers none of the questions."""
+        """Return None if the rule applies to any of the questions, and otherwise a remark for the user.
+
+        Raises an error if the rule's option looks like a misspelling of one that its questions offer.
+        """
         covered = [question for question in questions if self.covers(question)]
         if any(self.option(question) is not None for question in covered):
             return None
         offered = {option for question in covered for option in question.options}
-        starting = [option for option in sorted(offered) if fold(option).startswith(self.label)]
-        if match := closest(self.label, offered) or next(iter(starting), None):
-            raise NarrivaError(f'The rule `{self.line}` names no option of its questions. Did you mean "{match}"?')
+        completions = [option for option in offered if fold(option).startswith(self.label)]
+        suggestion = closest(self.label, offered) or min(completions, default=None)
+        if suggestion:
+            raise NarrivaError(f'The rule `{self.line}` names no option of its questions. Did you mean "{suggestion}"?')
         return f"The rule `{self.line}` applies to none of this survey's questions; it is kept for new ones."
 
 
-def enforce(rules: Iterable[Rule], question: Question, chances: Floats) -> tuple[Floats, list[str]]:
-    """The probabilities under the rules, and the rules that bore on them.
+def enforce(rules: Iterable[Rule], question: Question, probabilities: Floats) -> tuple[Floats, list[str]]:
+    """Return the probabilities under the rules, with shape (n_options,), and the lines of the rules that applied.
 
     A rule with more conditions outranks one with fewer. Rules of one rank that disagree share the probability.
     """
-    bearing = [
-        (rule, place) for rule in rules if rule.covers(question) and (place := rule.option(question)) is not None
-    ]
-    allowed, because = np.ones(len(chances), dtype=bool), []
-    for rank in sorted({len(rule.conditions) for rule, _ in bearing}, reverse=True):
-        own = [(rule, place) for rule, place in bearing if len(rule.conditions) == rank and allowed[place]]
-        because += [rule.line for rule, _ in own]
-        left = allowed.copy()
-        left[[place for rule, place in own if not rule.always]] = False
-        allowed = left if left.any() else allowed
-        if demanded := sorted({place for rule, place in own if rule.always and allowed[place]}):
-            return np.bincount(demanded, minlength=len(chances)) / len(demanded), because
-    if not because:
-        return chances, because
-    remaining = (chances + 1e-9) * allowed
-    return remaining / remaining.sum(), because
+    by_rank = _applicable_by_rank(rules, question)
+    allowed = np.ones(len(probabilities), dtype=bool)
+    applied_lines = []
+    for rank in sorted(by_rank, reverse=True):
+        in_force = [(rule, option) for rule, option in by_rank[rank] if allowed[option]]
+        applied_lines += [rule.line for rule, _ in in_force]
+        forbidden = [option for rule, option in in_force if not rule.always]
+        still_allowed = allowed.copy()
+        still_allowed[forbidden] = False
+        # Rules that together forbid every option cannot be obeyed.
+        if still_allowed.any():
+            allowed = still_allowed
+        required = sorted({option for rule, option in in_force if rule.always and allowed[option]})
+        if required:
+            return np.bincount(required, minlength=len(probabilities)) / len(required), applied_lines
+    if not applied_lines:
+        return probabilities, applied_lines
+    remaining = (probabilities + 1e-9) * allowed
+    return remaining / remaining.sum(), applied_lines
+
+
+def _applicable_by_rank(rules: Iterable[Rule], question: Question) -> dict[int, list[tuple[Rule, int]]]:
+    """Return each rule that applies to the question, with its option's index, grouped by number of conditions."""
+    by_rank: dict[int, list[tuple[Rule, int]]] = {}
+    for rule in rules:
+        if not rule.covers(question):
+            continue
+        option = rule.option(question)
+        if option is not None:
+            by_rank.setdefault(len(rule.conditions), []).append((rule, option))
+    return by_rank
 
 
 @lru_cache(maxsize=10_000)
 def _stemmed(text: str) -> str:
-    """Whole words, with no difference between singular and plural."""
-    singular = (re.sub(r"(?<=\w{3})(?<!s)s$|(?<=ss)es$", "", re.sub(r"ies$|ie$", "y", word)) for word in words(text))
-    return f" {' '.join(singular)} "
+    """Return the words in the singular, with spaces around each, so that `in` matches only whole words."""
+    return f" {' '.join(_singular(word) for word in words(text))} "
+
+
+def _singular(word: str) -> str:
+    # "-ie" becomes "-y" too, so that "cookie" matches "cookies".
+    word = re.sub(r"ies$|ie$", "y", word)
+    return re.sub(r"(?<=\w{3})(?<!s)s$|(?<=ss)es$", "", word)
