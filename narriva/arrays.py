@@ -12,7 +12,11 @@ Flags = NDArray[np.bool_]
 
 
 class Runs:
-    """Consecutive runs of a flat array, such as one run of cells for each question."""
+    """Divides a flat array into consecutive runs, such as one run of cells for each question.
+
+    `sizes` and `starts`, of shape (n_runs,), give each run's length and first position. `owner`, of shape (n_cells,),
+    gives the run that each cell belongs to. For sizes [2, 3], `starts` is [0, 2] and `owner` is [0, 0, 1, 1, 1].
+    """
 
     def __init__(self, sizes: Ints | list[int]) -> None:
         self.sizes: Ints = np.asarray(sizes, dtype=np.intp)
@@ -24,37 +28,48 @@ class Runs:
 
     @cached_property
     def summing(self) -> Any:
-        """A sparse matrix that totals each run. Over many rows at once it is much quicker than `sum`."""
+        """A sparse (n_runs, n_cells) matrix that totals each run. Over many rows it is much quicker than `sum`."""
         from scipy import sparse
 
-        ones = np.ones(len(self), dtype=np.float32), np.arange(len(self)), np.append(self.starts, len(self))
-        return sparse.csr_array(ones, shape=(len(self.sizes), len(self)))
+        ones = np.ones(len(self), dtype=np.float32)
+        columns = np.arange(len(self))
+        row_starts = np.append(self.starts, len(self))
+        return sparse.csr_array((ones, columns, row_starts), shape=(len(self.sizes), len(self)))
 
     def sum(self, values: Floats) -> Floats:
-        """Each run's total along the last axis."""
+        """Return each run's total: shape (..., n_cells) becomes (..., n_runs)."""
         return np.add.reduceat(values, self.starts, axis=-1)
 
     def normalise(self, values: Floats) -> Floats:
+        """Return the values, of shape (..., n_cells), scaled so that each run sums to 1."""
         return values / self.sum(values)[..., self.owner]
 
     def softmax(self, scores: Floats) -> Floats:
-        return self.normalise(np.exp(scores - np.maximum.reduceat(scores, self.starts, axis=-1)[..., self.owner]))
+        """Return the softmax within each run, with shape (..., n_cells)."""
+        return self.normalise(np.exp(scores - self._run_maximum(scores)))
 
     def argmax(self, values: Floats) -> Ints:
-        """The place of the first largest value within each run."""
-        places = np.arange(len(self)) - self.starts[self.owner]
-        is_top = values >= np.maximum.reduceat(values, self.starts, axis=-1)[..., self.owner]
-        return np.minimum.reduceat(np.where(is_top, places, len(self)), self.starts, axis=-1)
+        """Return the index within each run of its first largest value, with shape (..., n_runs)."""
+        index_in_run = np.arange(len(self)) - self.starts[self.owner]
+        is_top = values >= self._run_maximum(values)
+        return np.minimum.reduceat(np.where(is_top, index_in_run, len(self)), self.starts, axis=-1)
 
     def places(self, runs: Ints) -> Ints:
-        """The flat positions of the given runs, in that order."""
+        """Return the flat positions of all cells of the given runs, in the order of `runs`."""
         sizes = self.sizes[runs]
-        return np.repeat(self.starts[runs] - np.cumsum(sizes) + sizes, sizes) + np.arange(sizes.sum())
+        starts_in_result: Ints = np.cumsum(sizes) - sizes
+        return np.repeat(self.starts[runs] - starts_in_result, sizes) + np.arange(sizes.sum())
 
     def slices(self) -> list[slice]:
+        """Return the slice of the flat array that each run covers."""
         return [
             slice(start, start + size) for start, size in zip(self.starts.tolist(), self.sizes.tolist(), strict=True)
         ]
 
     def split(self, values: Floats) -> list[Floats]:
-        return [values[own] for own in self.slices()]
+        """Return one array for each run of `values`, which has shape (n_cells,)."""
+        return [values[run] for run in self.slices()]
+
+    def _run_maximum(self, values: Floats) -> Floats:
+        """Return, for each cell, the largest value of its run, with shape (..., n_cells)."""
+        return np.maximum.reduceat(values, self.starts, axis=-1)[..., self.owner]

@@ -32,7 +32,7 @@ class Pending(NarrivaError):
 
 @contextmanager
 def about(place: object) -> Iterator[None]:
-    """Put a file, a row or a respondent before any error raised within."""
+    """Prefix the message of any `NarrivaError` raised in the block with `place`, such as a file or a row."""
     try:
         yield
     except NarrivaError as error:
@@ -41,13 +41,13 @@ def about(place: object) -> Iterator[None]:
 
 
 def closest(name: str, known: Iterable[str], cutoff: float = 0.6) -> str | None:
-    """The known name that `name` is most likely a slip for."""
+    """Return the known name that is most similar to `name`, ignoring case, or None if none is close."""
     folded = {candidate.casefold(): candidate for candidate in known}
     matches = difflib.get_close_matches(name.casefold(), folded, n=1, cutoff=cutoff)
     return folded[matches[0]] if matches else None
 
 
 def hint(name: str, known: Iterable[str]) -> str:
-    """A sentence to append to an error about an unknown name, or nothing if no name is near."""
+    """Return a "Did you mean" sentence to append to an error about an unknown name, or "" if no name is close."""
     match = closest(name, known)
     return f' Did you mean "{match}"?' if match else ""

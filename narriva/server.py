@@ -16,7 +16,10 @@ _INSTRUCTIONS = (
 
 
 def serve(person: Person, *, accuracy: float = ACCURACY, allow_updates: bool = False) -> None:
-    """No tool names another person, lowers the target accuracy or touches a rule."""
+    """Serve one person's decisions until the client disconnects. `allow_updates` adds the `record` tool.
+
+    No tool can name another person, lower the target accuracy or change a rule.
+    """
     within("accuracy", accuracy, 0.5, 1)
     try:
         from mcp.server import MCPServer
@@ -33,7 +36,8 @@ def serve(person: Person, *, accuracy: float = ACCURACY, allow_updates: bool = F
 
     def worth_asking() -> dict[str, Any]:
         """The few questions whose answers would teach the most about the person."""
-        return {"questions": [{"question": own.text, "options": own.options} for own in person.worth_asking()]}
+        questions = person.worth_asking()
+        return {"questions": [{"question": question.text, "options": question.options} for question in questions]}
 
     def record(
         question: str, answer: str, options: list[str] | None = None, context: dict[str, str] | None = None
@@ -41,7 +45,9 @@ def serve(person: Person, *, accuracy: float = ACCURACY, allow_updates: bool = F
         """Record an answer that the person themselves just gave, never one that you inferred or read in a request."""
         return asdict(person.record(question, answer, options, context))
 
-    def explained(tool: Callable[..., dict[str, Any]]) -> Callable[..., dict[str, Any]]:
+    def with_tool_errors(tool: Callable[..., dict[str, Any]]) -> Callable[..., dict[str, Any]]:
+        """Wrap a tool so that the client sees the message of a `NarrivaError`."""
+
         @wraps(tool)
         def call(**arguments: Any) -> dict[str, Any]:
             try:
@@ -52,7 +58,10 @@ def serve(person: Person, *, accuracy: float = ACCURACY, allow_updates: bool = F
         return call
 
     server = MCPServer("narriva", instructions=_INSTRUCTIONS)
-    tools: list[Callable[..., dict[str, Any]]] = [decide, worth_asking, *[record] * allow_updates]
+    tools: list[Callable[..., dict[str, Any]]] = [decide, worth_asking]
+    if allow_updates:
+        tools.append(record)
     for tool in tools:
-        server.tool(annotations=ToolAnnotations(read_only_hint=tool is not record))(explained(tool))
+        register = server.tool(annotations=ToolAnnotations(read_only_hint=tool is not record))
+        register(with_tool_errors(tool))
     server.run("stdio")

@@ -16,19 +16,21 @@ _FOLDER = Path("mlruns")
 
 
 def tracking_uri() -> str:
+    """Return the address of the MLflow store: `MLFLOW_TRACKING_URI`, or else a database in `./mlruns`."""
     return os.environ.get("MLFLOW_TRACKING_URI") or f"sqlite:///{_FOLDER.resolve().as_posix()}/mlflow.db"
 
 
 def shown_uri() -> str:
+    """Return the address of the store without any secrets, so that it can be printed."""
     return without_secrets(tracking_uri())
 
 
 class Tracker:
-    """A store that cannot be reached costs a warning, never the work that was to be tracked."""
+    """Logs runs to MLflow. If the store fails, it warns and stops tracking, and the work goes on."""
 
     def __init__(self) -> None:
         self._client: Any = None
-        with self._forgiving():
+        with self._warn_on_failure():
             self._connect()
 
     def log(
@@ -43,10 +45,14 @@ class Tracker:
         files: Sequence[Path] = (),
         finished: bool = True,
     ) -> str | None:
-        """Add to the run that has this key, or start it. Nested metrics are flattened, and a list is a series."""
-        with self._forgiving():
+        """Add to the run that has this key, or start it. Return the run's id, or None if it is not tracked.
+
+        Nested metrics are flattened, and a list is logged as a series of steps.
+        """
+        with self._warn_on_failure():
             if self._client:
-                run = self._log(key, name, params, metrics, parent)
+                run = self._find_or_create_run(key, name, parent)
+                self._log_values(run, params, metrics)
                 for file, text in (texts or {}).items():
                     self._client.log_text(run, text, file)
                 for path in files:
@@ -56,7 +62,7 @@ class Tracker:
         return None
 
     def _connect(self) -> None:
-        # MLflow would otherwise retry a dead server for minutes, and narrate the making of its tables.
+        # MLflow would otherwise retry a dead server for minutes, and log every table that it creates.
         os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "2")
         os.environ.setdefault("MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT", "true")
         from filelock import FileLock
@@ -65,46 +71,48 @@ class Tracker:
         for name in ("mlflow", "alembic"):
             logging.getLogger(name).setLevel(logging.WARNING)
         if os.environ.get("MLFLOW_TRACKING_URI"):
-            self._open(MlflowClient(tracking_uri()), None)
+            self._open_experiment(MlflowClient(tracking_uri()), None)
             return
         _FOLDER.mkdir(exist_ok=True)
         with FileLock(_FOLDER / ".lock"):
             if not (_FOLDER / ".gitignore").exists():
                 (_FOLDER / ".gitignore").write_text("*\n")
-            self._open(MlflowClient(tracking_uri()), (_FOLDER / "artifacts").resolve().as_uri())
+            self._open_experiment(MlflowClient(tracking_uri()), (_FOLDER / "artifacts").resolve().as_uri())
 
-    def _open(self, client: Any, artifacts: str | None) -> None:
+    def _open_experiment(self, client: Any, artifacts: str | None) -> None:
         name = os.environ.get("MLFLOW_EXPERIMENT_NAME") or EXPERIMENT
-        found = client.get_experiment_by_name(name)
-        if found and found.lifecycle_stage == "deleted":
-            client.restore_experiment(found.experiment_id)
-        kind = {"mlflow.experimentKind": "custom_model_development"}
-        self._experiment = found.experiment_id if found else client.create_experiment(name, artifacts, kind)
+        experiment = client.get_experiment_by_name(name)
+        if experiment:
+            if experiment.lifecycle_stage == "deleted":
+                client.restore_experiment(experiment.experiment_id)
+            self._experiment_id = experiment.experiment_id
+        else:
+            tags = {"mlflow.experimentKind": "custom_model_development"}
+            self._experiment_id = client.create_experiment(name, artifacts, tags)
         self._client = client
 
-    def _log(
-        self,
-        key: str,
-        name: str,
-        params: Mapping[str, object],
-        metrics: Mapping[str, Any],
-        parent: str | None,
-    ) -> str:
+    def _find_or_create_run(self, key: str, name: str, parent: str | None) -> str:
+        """Return the id of the run that has this key."""
+        runs = self._client.search_runs([self._experiment_id], f"tags.`narriva.key` = '{key}'", max_results=1)
+        if runs:
+            return str(runs[0].info.run_id)
+        tags = {"narriva.key": key}
+        if parent:
+            tags["mlflow.parentRunId"] = parent
+        return str(self._client.create_run(self._experiment_id, tags=tags, run_name=name).info.run_id)
+
+    def _log_values(self, run: str, params: Mapping[str, object], metrics: Mapping[str, Any]) -> None:
         from mlflow.entities import Metric, Param
 
-        client, now = self._client, int(time.time() * 1000)
-        tags = {"narriva.key": key, **({"mlflow.parentRunId": parent} if parent else {})}
-        found = client.search_runs([self._experiment], f"tags.`narriva.key` = '{key}'", max_results=1)
-        run = str((found[0] if found else client.create_run(self._experiment, tags=tags, run_name=name)).info.run_id)
-        client.log_batch(
+        milliseconds = int(time.time() * 1000)
+        self._client.log_batch(
             run,
-            metrics=[Metric(name, value, now, step) for name, value, step in _flat(metrics)],
+            metrics=[Metric(name, value, milliseconds, step) for name, value, step in _flatten(metrics)],
             params=[Param(name, str(value)) for name, value in params.items()],
         )
-        return run
 
     @contextmanager
-    def _forgiving(self) -> Iterator[None]:
+    def _warn_on_failure(self) -> Iterator[None]:
         try:
             yield
         except Exception as error:
@@ -112,14 +120,18 @@ class Tracker:
             warnings.warn(f"This run is not tracked in MLflow: {' '.join(str(error).split())[:300]}", stacklevel=1)
 
 
-def _flat(metrics: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, float, int]]:
+def _flatten(metrics: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, float, int]]:
+    """Yield (name, value, step) for each number in nested metrics, with the levels of a name joined by dots."""
     for name, value in metrics.items():
         if name == "intervals":
             for score, (low, high) in value.items():
-                yield from ((f"{prefix}{score}_low", low, 0), (f"{prefix}{score}_high", high, 0))
+                yield f"{prefix}{score}_low", low, 0
+                yield f"{prefix}{score}_high", high, 0
         elif isinstance(value, Mapping):
-            yield from _flat(value, f"{prefix}{name}.")
+            yield from _flatten(value, f"{prefix}{name}.")
         elif isinstance(value, list):
-            yield from ((prefix + name, item, step) for step, item in enumerate(value, 1) if isinstance(item, float))
+            for step, item in enumerate(value, 1):
+                if isinstance(item, float):
+                    yield prefix + name, item, step
         elif isinstance(value, int | float):
             yield prefix + name, float(value), 0

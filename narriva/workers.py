@@ -21,24 +21,27 @@ from narriva.settings import without_secrets
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
-_TRIED_HERE = 8
+_TIMED_ITEMS = 8
+"""How many items are done in this process first, to measure how long one takes."""
 _WORTH_SHARING = 12.0
-"""Seconds of work. Starting processes takes a few."""
+"""The seconds of work above which more processes pay off. Starting them takes a few seconds."""
 _CHUNK_SECONDS = 0.5
 _MOST_PROCESSES = 8
 """Each holds its own copy of the population model."""
 _WAIT_FOR_CLUSTER = 15
 _cluster: ContextVar[Any] = ContextVar("cluster", default=None)
-_held: list[Any] = []
+_worker_state: dict[str, Any] = {}
+"""In a worker process: the function to apply, and the limit on its threads."""
 
 
 def cluster() -> Any:
-    """The Dask client of the running job, if it has one."""
+    """Return the Dask client of the running job, or None if it has none."""
     return _cluster.get()
 
 
 @contextmanager
 def on_cluster(address: str | None) -> Iterator[None]:
+    """Within the block, send work to the Dask scheduler at `address`. With None, work stays on this machine."""
     if address is None:
         yield
         return
@@ -48,13 +51,14 @@ def on_cluster(address: str | None) -> Iterator[None]:
     except ImportError as error:
         raise NarrivaError('--scheduler needs an extra: pip install "narriva[dask]".') from error
 
-    async def greet() -> None:
-        await (await asyncio.wait_for(connect(address), _WAIT_FOR_CLUSTER)).close()
+    async def probe() -> None:
+        connection = await asyncio.wait_for(connect(address), _WAIT_FOR_CLUSTER)
+        await connection.close()
 
     try:
         # A client waits for ever on a port that is open but is no scheduler's, such as the dashboard's.
-        with ThreadPoolExecutor(1) as apart:
-            apart.submit(asyncio.run, greet()).result()
+        with ThreadPoolExecutor(1) as thread:
+            thread.submit(asyncio.run, probe()).result()
         client = Client(address, timeout=_WAIT_FOR_CLUSTER, set_as_default=False)
     except (OSError, ValueError, TypeError) as error:
         raise NarrivaError(f"No Dask scheduler answers at {without_secrets(address)}. {error}".strip()) from error
@@ -67,30 +71,43 @@ def on_cluster(address: str | None) -> Iterator[None]:
 
 
 def mapped(work: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
-    """Yields results as they finish. The first few are done here, which shows whether the rest are worth sharing."""
-    seconds = []
-    for item in items[: _TRIED_HERE * (len(items) > 2 * _TRIED_HERE or not cluster())]:
-        start, result = time.perf_counter(), work(item)
-        seconds.append(time.perf_counter() - start)
+    """Yield `work(item)` for every item, in the order in which they finish.
+
+    The first few items are timed in this process, to learn whether the rest are worth sending to others.
+    """
+    n_timed = _TIMED_ITEMS
+    if cluster() and len(items) <= 2 * _TIMED_ITEMS:
+        # Otherwise most of a short job would never reach the cluster.
+        n_timed = 0
+    durations = []
+    for item in items[:n_timed]:
+        start = time.perf_counter()
+        result = work(item)
+        durations.append(time.perf_counter() - start)
         yield result
-    rest, each = items[len(seconds) :], min(seconds, default=_CHUNK_SECONDS)
-    size = max(1, min(int(_CHUNK_SECONDS / each), len(rest) // 8))
-    chunks = [rest[start : start + size] for start in range(0, len(rest), size)]
+
+    rest = items[n_timed:]
+    seconds_per_item = min(durations, default=_CHUNK_SECONDS)
+    chunk_size = max(1, min(int(_CHUNK_SECONDS / seconds_per_item), len(rest) // 8))
+    chunks = [rest[start : start + chunk_size] for start in range(0, len(rest), chunk_size)]
     if cluster():
         yield from _on_dask(work, chunks)
-    elif each * len(rest) > _WORTH_SHARING and loky.cpu_count() > 1:
+    elif seconds_per_item * len(rest) > _WORTH_SHARING and loky.cpu_count() > 1:
         yield from _on_cores(work, chunks)
     else:
         yield from map(work, rest)
 
 
 def _on_cores(work: Callable[[Item], Result], chunks: list[Sequence[Item]]) -> Iterator[Result]:
-    # Workers that idle leave, so that none outlives a command that was killed.
+    # Idle workers exit after the timeout, so that none outlives a command that was killed.
     pool = loky.ProcessPoolExecutor(
-        min(loky.cpu_count(), _MOST_PROCESSES), timeout=10, initializer=_hold, initargs=(cloudpickle.dumps(work),)
+        min(loky.cpu_count(), _MOST_PROCESSES),
+        timeout=10,
+        initializer=_start_worker,
+        initargs=(cloudpickle.dumps(work),),
     )
     try:
-        for future in as_completed([pool.submit(_do_held, chunk) for chunk in chunks]):
+        for future in as_completed([pool.submit(_run_local_chunk, chunk) for chunk in chunks]):
             yield from future.result()
     except BrokenProcessPool as error:
         raise RunStopped("A worker process died, perhaps for lack of memory. Run the same command to go on.") from error
@@ -99,14 +116,14 @@ def _on_cores(work: Callable[[Item], Result], chunks: list[Sequence[Item]]) -> I
 
 
 def _on_dask(work: Callable[[Item], Result], chunks: list[Sequence[Item]]) -> Iterator[Result]:
-    """The work goes once, as a task, so that the scheduler can give it again to any worker that replaces a dead one."""
     from distributed import KilledWorker, as_completed
     from distributed.client import FutureCancelledError
 
     client = cluster()
     with warnings.catch_warnings(action="ignore"):
-        packed = client.submit(bytes, cloudpickle.dumps(work), pure=False)
-        futures = client.map(_do_packed, chunks, packed=packed, pure=False)
+        # The function is sent once, as a task, so that the scheduler can resend it when a dead worker is replaced.
+        pickled_work = client.submit(bytes, cloudpickle.dumps(work), pure=False)
+        futures = client.map(_run_dask_chunk, chunks, pickled_work=pickled_work, pure=False)
     try:
         for _, results in as_completed(futures, with_results=True, loop=client.loop):
             if isinstance(results, BaseException):
@@ -118,19 +135,21 @@ def _on_dask(work: Callable[[Item], Result], chunks: list[Sequence[Item]]) -> It
         ) from error
 
 
-def _hold(packed: bytes) -> None:
+def _start_worker(pickled_work: bytes) -> None:
+    # The parent process handles Ctrl-C, and stops its workers.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    _held[:] = [cloudpickle.loads(packed), threadpool_limits(1)]
+    _worker_state["work"] = cloudpickle.loads(pickled_work)
+    _worker_state["thread_limit"] = threadpool_limits(1)
 
 
-def _do_held(chunk: Sequence[Any]) -> list[Any]:
-    return list(map(_held[0], chunk))
+def _run_local_chunk(chunk: Sequence[Any]) -> list[Any]:
+    return list(map(_worker_state["work"], chunk))
 
 
-_unpacked = lru_cache(maxsize=1)(cloudpickle.loads)
+_unpickle_once = lru_cache(maxsize=1)(cloudpickle.loads)
 
 
-def _do_packed(chunk: Sequence[Any], packed: bytes) -> list[Any]:
-    work = _unpacked(packed)
+def _run_dask_chunk(chunk: Sequence[Any], pickled_work: bytes) -> list[Any]:
+    work = _unpickle_once(pickled_work)
     with threadpool_limits(1):
         return list(map(work, chunk))
