@@ -2,112 +2,149 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from textwrap import fill, shorten
+from textwrap import shorten
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from narriva import plots
-from narriva.arrays import Floats
-from narriva.pilots.shares import Simulated
+from narriva.arrays import Floats, Ints
+from narriva.pilots.shares import SimulatedQuestion
 
-_MOST_PLOTTED = 12
+_MOST_CHARTS = 12
 _MOST_SERIES = 8
-Found = Sequence[Mapping[str, Any]]
+Result = Mapping[str, Any]
+"""The shares and intervals of a question or of one of its subgroups, as `shares.describe` returns them."""
 
 
-def share_table(questions: Found) -> pd.DataFrame:
-    """A row for each option of each question, for everybody and then for each subgroup."""
-    rows = [
-        {
-            "question": own["text"],
-            "context": "; ".join(own["context"].values()),
-            "attribute": part.get("attribute"),
-            "group": part.get("group"),
-            "option": option,
-        }
-        | {
-            name: part[key] and part[key][place]
-            for name, key in (("share", "shares"), ("low", "low"), ("high", "high"))
-        }
-        | {name: part[name] for name in ("base", "effective_base", "worth") if name in part}
-        | {"reason": own.get("reason")}
-        for own in questions
-        for part in (own, *own.get("subgroups", ()))
-        for place, option in enumerate(own["options"])
-    ]
+def share_table(questions: Sequence[Result]) -> pd.DataFrame:
+    """Return a table with a row for each option of each question, for everybody and then for each subgroup."""
+    rows = []
+    for question in questions:
+        for group in (question, *question.get("subgroups", ())):
+            rows += [_share_row(question, group, index) for index in range(len(question["options"]))]
     return pd.DataFrame(rows).round(4)
 
 
-def plot(questions: Found, path: Path, title: str) -> None:
-    """The first questions. Wordings that are compared share a panel; otherwise subgroups do."""
-    panels: dict[object, list[Mapping[str, Any]]] = {}
-    for place, own in enumerate(questions):
-        if own["shares"]:
-            panels.setdefault((own.get("compare") or place, *own["options"]), []).append(own)
-    drawn = [(group, _series(group)[:_MOST_SERIES]) for group in panels.values()][:_MOST_PLOTTED]
-    heights = [1.0 + len(group[0]["options"]) * (0.1 + 0.13 * len(series)) for group, series in drawn] or [1]
-    with plots.stacked(path, heights, title) as stack:
-        for axes, (group, series) in zip(stack, drawn, strict=False):
-            places, step = np.arange(len(group[0]["options"])), 0.8 / len(series)
-            for number, (label, own) in enumerate(series):
-                errors = np.abs(np.array([own["low"], own["high"]]) - own["shares"])
-                named = f"{shorten(label, 40, placeholder='…')} (n = {own['base']:,})"
-                axes.barh(
-                    places - 0.4 + step * (number + 0.5),
-                    own["shares"],
-                    step,
-                    xerr=errors,
-                    label=named,
-                    error_kw={"lw": 0.8},
-                )
-            axes.set_yticks(places, [fill(shorten(option, 60, placeholder="…"), 30) for option in group[0]["options"]])
-            named = group[0]["text"] if len({own["text"] for own in group}) == 1 else group[0]["compare"]
-            axes.set(
-                title=fill(shorten(named, 170, placeholder="…"), 90),
-                xlim=(0, 1),
-                ylim=(len(places) - 0.5, -0.5),
-            )
-            axes.xaxis.set_major_formatter("{x:.0%}")
-            axes.legend(loc="upper left", bbox_to_anchor=(1, 1), fontsize=8)
+def _share_row(question: Result, group: Result, option_index: int) -> dict[str, Any]:
+    row = {
+        "question": question["text"],
+        "context": "; ".join(question["context"].values()),
+        "attribute": group.get("attribute"),
+        "group": group.get("group"),
+        "option": question["options"][option_index],
+    }
+    for column, key in (("share", "shares"), ("low", "low"), ("high", "high")):
+        row[column] = group[key][option_index] if group[key] else None
+    for column in ("base", "effective_base", "worth"):
+        if column in group:
+            row[column] = group[column]
+    row["reason"] = question.get("reason")
+    return row
 
 
-def variant_names(group: Found) -> list[str]:
-    """What tells the wordings of a group apart: each one's words from where they begin to differ."""
-    varying = [name for name in group[0]["context"] if len({own["context"].get(name) for own in group}) > 1]
-    shortest = min(varying, key=lambda name: len(group[0]["context"][name]), default=None)
-    texts = [(own["context"].get(shortest, "") if shortest else own["text"]).split() for own in group]
-    shared = next((place for place, words in enumerate(zip(*texts, strict=False)) if len(set(words)) > 1), 0)
-    return [" ".join(words[shared:]) for words in texts]
+def plot(questions: Sequence[Result], path: Path, title: str) -> None:
+    """Save bar charts of the first questions. A chart shows either compared wordings or one question's subgroups."""
+    wordings_by_chart: dict[object, list[Result]] = {}
+    for index, question in enumerate(questions):
+        if question["shares"]:
+            key = (question.get("compare") or index, *question["options"])
+            wordings_by_chart.setdefault(key, []).append(question)
+    charts = list(wordings_by_chart.values())[:_MOST_CHARTS]
+    heights = [_chart_height(wordings) for wordings in charts]
+    with plots.stacked(path, heights or [1], title) as all_axes:
+        for axes, wordings in zip(all_axes, charts, strict=False):
+            _draw_chart(axes, wordings)
 
 
-def synthetic_responses(simulated: Sequence[Simulated], weights: Floats, rng: np.random.Generator) -> pd.DataFrame:
-    """A long table of answers drawn from the probabilities. Names, order and a column all say that nobody gave them."""
-    order = rng.permutation(len(weights))
-    people = {"respondent": [f"synthetic-{number}" for number in range(1, len(order) + 1)], "weight": weights[order]}
-    parts = [
-        pd.DataFrame(
-            {
-                **dict(own.question.context),
-                **people,
-                "question": own.question.text,
-                "options": "|".join(own.question.options),
-            }
-        ).assign(
-            answer=np.array(own.question.options)[
-                (own.chances[order] / rng.exponential(size=own.chances.shape)).argmax(axis=1)
-            ]
+def _chart_height(wordings: Sequence[Result]) -> float:
+    inches_per_option = 0.1 + 0.13 * len(_series(wordings))
+    return 1.0 + len(wordings[0]["options"]) * inches_per_option
+
+
+def _draw_chart(axes: Any, wordings: Sequence[Result]) -> None:
+    options = wordings[0]["options"]
+    positions = np.arange(len(options))
+    series = _series(wordings)
+    thickness = 0.8 / len(series)
+    for index, (name, result) in enumerate(series):
+        axes.barh(
+            positions - 0.4 + thickness * (index + 0.5),
+            result["shares"],
+            thickness,
+            xerr=np.abs(np.array([result["low"], result["high"]]) - result["shares"]),
+            label=f"{shorten(name, 40, placeholder='…')} (n = {result['base']:,})",
+            error_kw={"lw": 0.8},
         )
-        for own in simulated
-        if own.chances is not None
-    ]
-    columns = ["respondent", "question", "options", "answer"]
-    table = pd.concat([pd.DataFrame(columns=columns), *parts], ignore_index=True)
+    axes.set_yticks(positions, [plots.wrap_label(option, limit=60, width=30) for option in options])
+    same_text = len({wording["text"] for wording in wordings}) == 1
+    title = wordings[0]["text"] if same_text else wordings[0]["compare"]
+    axes.set(title=plots.wrap_label(title, limit=170, width=90), xlim=(0, 1), ylim=(len(options) - 0.5, -0.5))
+    axes.xaxis.set_major_formatter("{x:.0%}")
+    axes.legend(loc="upper left", bbox_to_anchor=(1, 1), fontsize=8)
+
+
+def _series(wordings: Sequence[Result]) -> list[tuple[str, Result]]:
+    """Return the name and the result of each series of bars in one chart."""
+    if len(wordings) > 1:
+        series = list(zip(variant_names(wordings), wordings, strict=True))
+    else:
+        [question] = wordings
+        series = [("Everybody", question)]
+        series += [(subgroup["group"], subgroup) for subgroup in question.get("subgroups", ())]
+    return series[:_MOST_SERIES]
+
+
+def variant_names(wordings: Sequence[Result]) -> list[str]:
+    """Return a short name for each of the compared wordings: its words from where they begin to differ.
+
+    The words come from the shortest context value that varies or, if none does, from the question's text.
+    """
+    contexts = [wording["context"] for wording in wordings]
+    varying = [name for name in contexts[0] if len({context.get(name) for context in contexts}) > 1]
+    shortest = min(varying, key=lambda name: len(contexts[0][name]), default=None)
+    if shortest:
+        word_lists = [context.get(shortest, "").split() for context in contexts]
+    else:
+        word_lists = [wording["text"].split() for wording in wordings]
+    first_difference = 0
+    for position, words in enumerate(zip(*word_lists, strict=False)):
+        if len(set(words)) > 1:
+            first_difference = position
+            break
+    return [" ".join(words[first_difference:]) for words in word_lists]
+
+
+def synthetic_responses(
+    simulated: Sequence[SimulatedQuestion], weights: Floats, rng: np.random.Generator
+) -> pd.DataFrame:
+    """Return a long table of answers drawn from the probabilities.
+
+    So that nobody takes them for real answers, the respondents are renamed and shuffled, and a column says so.
+    """
+    order = rng.permutation(len(weights))
+    names = [f"synthetic-{number}" for number in range(1, len(order) + 1)]
+    tables = [pd.DataFrame(columns=["respondent", "question", "options", "answer"])]
+    for prediction in simulated:
+        if prediction.probabilities is None:
+            continue
+        question = prediction.question
+        choices = _draw_choices(prediction.probabilities[order], rng)
+        columns = {
+            **dict(question.context),
+            "respondent": names,
+            "weight": weights[order],
+            "question": question.text,
+            "options": "|".join(question.options),
+            "answer": np.array(question.options)[choices],
+        }
+        tables.append(pd.DataFrame(columns))
+    table = pd.concat(tables, ignore_index=True)
     return table.assign(synthetic="simulated by Narriva; no person gave this answer")
 
 
-def _series(group: Found) -> list[tuple[str, Mapping[str, Any]]]:
-    if len(group) > 1:
-        return list(zip(variant_names(group), group, strict=True))
-    return [("Everybody", group[0]), *((own["group"], own) for own in group[0].get("subgroups", ()))]
+def _draw_choices(probabilities: Floats, rng: np.random.Generator) -> Ints:
+    """Draw an option's index from each row of `probabilities`, of shape (n_personas, n_options)."""
+    # The Gumbel-max trick, without the logarithms, draws for all rows at once.
+    return np.asarray((probabilities / rng.exponential(size=probabilities.shape)).argmax(axis=1))

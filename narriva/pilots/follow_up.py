@@ -14,16 +14,18 @@ from narriva.metrics import correction
 from narriva.metrics.population import effective_size
 from narriva.panels.folder import load_arrays, save_arrays
 from narriva.pilots import files
-from narriva.pilots.shares import Simulated
+from narriva.pilots.shares import NO_SHARES, SimulatedQuestion, describe_question
 from narriva.surveys.formats.long import require, reserved_names
 from narriva.surveys.labels import BLANKS
 from narriva.surveys.question import Question
 from narriva.surveys.tables import Source, read_both, source_name, write_table
 
-SHEET, FROZEN = "follow-up.csv", "frozen.npz"
+SHEET = "follow-up.csv"
+FROZEN = "frozen.npz"
 
 
 def check_unused(out: Path) -> None:
+    """Raise an error if the folder already holds a follow-up sample."""
     if (out / SHEET).exists() or (out / FROZEN).exists():
         raise NarrivaError(
             f"{out} already has a follow-up sample, which must stay as it was drawn. Choose another --out."
@@ -32,17 +34,31 @@ def check_unused(out: Path) -> None:
 
 def draw(
     out: Path,
-    simulated: Sequence[Simulated],
+    simulated: Sequence[SimulatedQuestion],
     names: Sequence[str],
     weights: Floats,
     size: int,
     rng: np.random.Generator,
 ) -> None:
-    """A simple random sample. Each row of the sheet has a blank `answer` to fill in."""
+    """Draw a simple random sample of respondents, save everybody's predictions, and write the sheet to fill in."""
     sample = [names[row] for row in np.sort(rng.permutation(len(names))[:size])]
-    described = {"respondents": names, "sample": sample, "questions": [own.question.to_dict() for own in simulated]}
-    chances = {f"chances_{n}": own.chances for n, own in enumerate(simulated, 1) if own.chances is not None}
-    save_arrays(out / FROZEN, {"described": np.array(json.dumps(described)), "weights": weights, **chances})
+    questions = [prediction.question for prediction in simulated]
+    manifest = {"respondents": names, "sample": sample, "questions": [question.to_dict() for question in questions]}
+    arrays = {"described": np.array(json.dumps(manifest)), "weights": weights}
+    for number, prediction in enumerate(simulated, 1):
+        if prediction.probabilities is not None:
+            arrays[_probabilities_key(number)] = prediction.probabilities
+    save_arrays(out / FROZEN, arrays)
+    write_table(_blank_sheet(sample, questions), out / SHEET)
+
+
+def _probabilities_key(number: int) -> str:
+    """Return the name under which a question's probabilities are stored in the frozen file."""
+    return f"chances_{number}"
+
+
+def _blank_sheet(sample: Sequence[str], questions: Sequence[Question]) -> pd.DataFrame:
+    """Return a table with a row for each respondent and question, and an empty `answer` column."""
     rows = [
         {
             **dict(question.context),
@@ -52,69 +68,88 @@ def draw(
             "options": "|".join(question.options),
         }
         for name in sample
-        for number, question in enumerate((own.question for own in simulated), 1)
+        for number, question in enumerate(questions, 1)
     ]
     table = pd.DataFrame(rows).assign(answer="")
-    first = ["respondent", "number", "question", "options", "answer"]
-    write_table(table[first + [name for name in table if name not in first]], out / SHEET)
+    first_columns = ["respondent", "number", "question", "options", "answer"]
+    context_columns = [name for name in table if name not in first_columns]
+    return table[first_columns + context_columns]
 
 
 def correct(pilot: str | Path, answers: Source | None = None) -> dict[str, Any]:
-    """Shares from the real `answers`, by default in the pilot's own sheet, sharpened by the frozen predictions."""
+    """Estimate shares from real answers, made more precise by the predictions that the pilot froze.
+
+    `answers` defaults to the sheet in the pilot's folder. Writes `corrected.csv` and `corrected.png` there, and
+    returns each question's shares, the size of the sample and the paths of those files.
+    """
     out = Path(pilot)
     if not (out / FROZEN).exists():
         raise NarrivaError(f"{out} has no follow-up sample. Draw one with `narriva simulate --follow-up N`.")
     frozen = load_arrays(out / FROZEN, "described")
-    described, weights = json.loads(str(frozen["described"])), frozen["weights"]
-    questions = [Question.from_dict(own) for own in described["questions"]]
-    rows = {name: row for row, name in enumerate(described["respondents"])}
-    given = _read(out / SHEET if answers is None else answers, questions, set(described["sample"]))
-    found = []
+    manifest = json.loads(str(frozen["described"]))
+    weights = frozen["weights"]
+    questions = [Question.from_dict(entry) for entry in manifest["questions"]]
+    rows = {name: row for row, name in enumerate(manifest["respondents"])}
+    source = out / SHEET if answers is None else answers
+    choices_by_number = _read_choices(source, questions, set(manifest["sample"]))
+
+    results = []
     for number, question in enumerate(questions, 1):
-        own = {rows[name]: choice for name, choice in given.get(number, {}).items() if weights[rows[name]]}
-        chances = frozen.get(f"chances_{number}", np.zeros((len(rows), len(question.options))))
-        found.append(_corrected(question, own, chances, weights))
-    write_table(files.share_table(found), out / "corrected.csv")
-    files.plot(found, out / "corrected.png", "Real answers, sharpened by the predictions (95% intervals)")
-    return {
-        "questions": found,
-        "sample": len(described["sample"]),
-        "files": [str(out / f"corrected.{kind}") for kind in ("csv", "png")],
-    }
+        choices = choices_by_number.get(number, {})
+        choices_by_row = {rows[name]: choice for name, choice in choices.items() if weights[rows[name]]}
+        no_predictions = np.zeros((len(rows), len(question.options)))
+        probabilities = frozen.get(_probabilities_key(number), no_predictions)
+        results.append(_correct_question(question, choices_by_row, probabilities, weights))
+
+    table_path = out / "corrected.csv"
+    plot_path = out / "corrected.png"
+    write_table(files.share_table(results), table_path)
+    files.plot(results, plot_path, "Real answers, sharpened by the predictions (95% intervals)")
+    return {"questions": results, "sample": len(manifest["sample"]), "files": [str(table_path), str(plot_path)]}
 
 
-def _read(source: Source, questions: list[Question], sample: set[str]) -> dict[int, dict[str, int]]:
+def _read_choices(source: Source, questions: list[Question], sample: set[str]) -> dict[int, dict[str, int]]:
+    """Return the index of each option chosen in a filled-in sheet, by question number and then by respondent."""
     table = reserved_names(read_both(source)[0])
-    given: dict[int, dict[str, int]] = {}
+    choices: dict[int, dict[str, int]] = {}
     with about(source_name(source)):
         require(table, "respondent", "number")
         for row, cells in table.to_dict("index").items():
             with about(f"row {row}"):
-                name, label = cells["respondent"].removeprefix("'"), cells.get("answer", "").removeprefix("'")
+                # `write_table` puts an apostrophe before text that a spreadsheet would take for a formula.
+                name = cells["respondent"].removeprefix("'")
+                label = cells.get("answer", "").removeprefix("'")
                 if name not in sample:
                     raise NarrivaError(f'"{name}" was not drawn. Answers from anybody else would bias the result.')
-                if not cells["number"].isdecimal() or not 1 <= (number := int(cells["number"])) <= len(questions):
-                    raise NarrivaError(f'there is no question number "{cells["number"]}".')
-                if label not in BLANKS or label in questions[number - 1].options:
-                    choice = questions[number - 1].place(label)
-                    if given.setdefault(number, {}).setdefault(name, choice) != choice:
-                        raise NarrivaError(f'"{name}" has two different answers to question {number}.')
-        if not given:
+                number = _question_number(cells["number"], len(questions))
+                question = questions[number - 1]
+                if label in BLANKS and label not in question.options:
+                    continue
+                choice = question.place(label)
+                first_choice = choices.setdefault(number, {}).setdefault(name, choice)
+                if choice != first_choice:
+                    raise NarrivaError(f'"{name}" has two different answers to question {number}.')
+        if not choices:
             raise NarrivaError('its "answer" column is empty. Fill in what the people who were drawn really answered.')
-    return given
+    return choices
 
 
-def _corrected(question: Question, choices: dict[int, int], chances: Floats, weights: Floats) -> dict[str, Any]:
-    found = {
-        "text": question.text,
-        "options": list(question.options),
-        "context": dict(question.context),
-        "compare": question.scenario or None,
-    }
-    if not choices:
-        return found | dict.fromkeys(("shares", "low", "high")) | {"base": 0, "reason": "Nobody answered it."}
-    rows, rest = list(choices), np.setdiff1d(np.arange(len(weights)), list(choices))
-    chosen = np.eye(len(question.options))[list(choices.values())]
-    own = correction.correct(chosen, chances[rows], weights[rows], chances[rest], weights[rest])
-    numbers = {name: np.asarray(value).tolist() for name, value in own._asdict().items()}
-    return found | numbers | {"base": len(rows), "effective_base": effective_size(weights[rows])}
+def _question_number(text: str, n_questions: int) -> int:
+    if not text.isdecimal() or not 1 <= int(text) <= n_questions:
+        raise NarrivaError(f'there is no question number "{text}".')
+    return int(text)
+
+
+def _correct_question(
+    question: Question, choices_by_row: dict[int, int], probabilities: Floats, weights: Floats
+) -> dict[str, Any]:
+    """Return one question's corrected shares, as plain values. `probabilities` has shape (n_personas, n_options)."""
+    result = describe_question(question)
+    if not choices_by_row:
+        return result | NO_SHARES | {"reason": "Nobody answered it."}
+    rows = list(choices_by_row)
+    others = np.setdiff1d(np.arange(len(weights)), rows)
+    chosen = np.eye(len(question.options))[list(choices_by_row.values())]
+    corrected = correction.correct(chosen, probabilities[rows], weights[rows], probabilities[others], weights[others])
+    estimates = {name: np.asarray(value).tolist() for name, value in corrected._asdict().items()}
+    return result | estimates | {"base": len(rows), "effective_base": effective_size(weights[rows])}

@@ -1,4 +1,4 @@
-"""How far either side of a simulated share its interval reaches, from the misses on hidden questions."""
+"""Margins of error for simulated shares. A margin is half the width of a 95% interval."""
 
 import math
 from collections.abc import Sequence
@@ -12,42 +12,57 @@ from narriva.surveys.question import Question
 
 LEVEL = 0.95
 _PRIOR_QUESTIONS = 8
-"""An option's own misses outweigh everybody's after this many questions."""
+"""The errors measured for one label outweigh the mean error of all labels after this many questions."""
 _LEAST_VARIANCE = 0.02
-_LEAST_OWN_ERROR = 0.25
+_LEAST_SIMULATOR_FRACTION = 0.25
+"""At least this fraction of the squared error is put down to the simulator, and not to sampling noise."""
 
 
-class Reach:
-    """Conformal prediction, with each miss scaled by its share and by how hard its option is to predict."""
+class ConformalMargins:
+    """Margins for new questions, by conformal prediction from the simulator's errors on hidden questions.
+
+    Each error is scaled by the standard deviation of its share, and by how hard its option's label is to predict.
+    `measured` is false if there were too few hidden questions to bound the error.
+    """
 
     def __init__(self, misses: Sequence[Miss]) -> None:
-        names, label = np.unique([name for miss in misses for name in miss.labels], return_inverse=True)
-        rank = math.ceil(LEVEL * (len(label) + 1))
-        self.measured = rank <= len(label)
-        """With too few hidden questions, nothing bounds the error."""
+        all_labels = [label for miss in misses for label in miss.labels]
+        labels, label_indices = np.unique(all_labels, return_inverse=True)
+        rank = math.ceil(LEVEL * (len(all_labels) + 1))
+        self.measured = rank <= len(all_labels)
         if not self.measured:
             return
-        real, predicted = (np.concatenate(own) for own in ([m.real for m in misses], [m.predicted for m in misses]))
-        squares = ((real - predicted) / _spread(predicted)) ** 2 + 1e-12
-        own = np.bincount(label, squares) + _PRIOR_QUESTIONS * squares.mean()
-        own /= np.bincount(label) + _PRIOR_QUESTIONS
-        # The real shares were samples too, and their noise is not the simulator's.
-        noise = np.mean(real * (1 - real) / [miss.base for miss in misses for _ in miss.labels])
-        part = max(1 - noise / (np.mean((real - predicted) ** 2) + 1e-12), _LEAST_OWN_ERROR)
-        # The options of one question miss together, so that few questions know their own scale less well.
-        multiple = np.sort(squares / own[label])[rank - 1] * part * (1 + 1 / len(misses)) ** 2
-        self._typical = math.sqrt(multiple * squares.mean())
-        self._scales = dict(zip(names, np.sqrt(multiple * own), strict=True))
+        real = np.concatenate([miss.real for miss in misses])
+        predicted = np.concatenate([miss.predicted for miss in misses])
+        squared_errors = ((real - predicted) / _standard_deviation(predicted)) ** 2 + 1e-12
+        label_totals = np.bincount(label_indices, squared_errors) + _PRIOR_QUESTIONS * squared_errors.mean()
+        label_variances = label_totals / (np.bincount(label_indices) + _PRIOR_QUESTIONS)
+        quantile = np.sort(squared_errors / label_variances[label_indices])[rank - 1]
 
-    def of(self, question: Question, shares: Floats) -> Floats:
+        # The real shares came from samples too, and their noise is not the simulator's error.
+        sample_sizes = [miss.base for miss in misses for _ in miss.labels]
+        sampling_variance = np.mean(real * (1 - real) / sample_sizes)
+        mean_squared_error = np.mean((real - predicted) ** 2) + 1e-12
+        simulator_fraction = max(1 - sampling_variance / mean_squared_error, _LEAST_SIMULATOR_FRACTION)
+
+        # The errors within one question are correlated, so the margins are widened when the questions are few.
+        multiplier = quantile * simulator_fraction * (1 + 1 / len(misses)) ** 2
+        self._default_scale = math.sqrt(multiplier * squared_errors.mean())
+        self._label_scales = dict(zip(labels, np.sqrt(multiplier * label_variances), strict=True))
+
+    def margin(self, question: Question, shares: Floats) -> Floats:
+        """Return each share's margin, with shape (n_options,). It is 1 if the error could not be measured."""
         if not self.measured:
             return np.ones(len(shares))
-        return np.asarray(_spread(shares) * [self._scales.get(label, self._typical) for label in question.labels])
+        scales = [self._label_scales.get(label, self._default_scale) for label in question.labels]
+        return np.asarray(_standard_deviation(shares) * scales)
 
 
-def sampling(shares: Floats, size: float) -> Floats:
-    return np.asarray(Z * _spread(shares) / math.sqrt(max(size, 1e-9)))
+def sampling_margin(shares: Floats, size: float) -> Floats:
+    """Return each share's margin of sampling error for an effective sample `size`, with shape (n_options,)."""
+    return np.asarray(Z * _standard_deviation(shares) / math.sqrt(max(size, 1e-9)))
 
 
-def _spread(shares: Floats) -> Floats:
+def _standard_deviation(shares: Floats) -> Floats:
+    """Return the standard deviation of one answer, kept above zero for shares of 0 and 1."""
     return np.asarray(np.sqrt(shares * (1 - shares) + _LEAST_VARIANCE))

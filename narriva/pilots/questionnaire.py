@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from types import UnionType
 from typing import Any
 
 from narriva.errors import NarrivaError, about, hint
@@ -14,7 +15,9 @@ from narriva.surveys.tables import Source, read_both, source_name
 from narriva.text import fold, read_yaml, tidy
 
 MAX_QUESTIONS = 2_000
-_KEYS = ("question", "options", "context", "compare")
+_KEY_TYPES: dict[str, type | UnionType] = {"question": str, "options": str | list, "context": dict, "compare": str}
+_KEYS = tuple(_KEY_TYPES)
+_OPTIONAL_KEYS = ("context", "compare")
 _NOT_CONTEXT = (*_KEYS, "id", "respondent", "answer")
 
 
@@ -23,26 +26,35 @@ class Questionnaire:
     questions: list[Question]
     """A question's `scenario` names the group that it is compared within."""
     left_out: dict[str, str] = field(default_factory=dict)
+    """Why each question of a QSF file that cannot be piloted was left out."""
 
 
 def read_questionnaire(source: Source) -> Questionnaire:
-    """Questions that share a wording, or a value of `compare`, are set side by side."""
+    """Read the distinct questions of a file or table. Those that share a wording, or a `compare`, form a group."""
     suffix = Path(source).suffix.lower() if isinstance(source, str | Path) else ""
     left_out: dict[str, str] = {}
     if suffix == ".qsf":
         questions, left_out = questions_in(Path(str(source)))
+    elif suffix in (".yaml", ".yml"):
+        questions = list(_from_yaml(Path(str(source))))
     else:
-        questions = list(_from_yaml(Path(str(source))) if suffix in (".yaml", ".yml") else _from_table(source))
+        questions = list(_from_table(source))
     questions = list(dict.fromkeys(questions))
     if not 0 < len(questions) <= MAX_QUESTIONS:
         raise NarrivaError(
             f"{source_name(source)} has {len(questions):,} closed questions; it needs 1 to {MAX_QUESTIONS:,}."
         )
+    return Questionnaire(_with_comparison_groups(questions), left_out)
+
+
+def _with_comparison_groups(questions: list[Question]) -> list[Question]:
+    """Return the questions with `scenario` set to the name of their group, or to "" for a group of one."""
     groups = [question.scenario or question.text for question in questions]
     sizes = Counter(groups)
-    return Questionnaire(
-        [replace(q, scenario=own * (sizes[own] > 1)) for q, own in zip(questions, groups, strict=True)], left_out
-    )
+    return [
+        replace(question, scenario=group if sizes[group] > 1 else "")
+        for question, group in zip(questions, groups, strict=True)
+    ]
 
 
 def _from_table(source: Source) -> Iterator[Question]:
@@ -51,31 +63,35 @@ def _from_table(source: Source) -> Iterator[Question]:
         require(table, "question", "options")
         for row, cells in table.to_dict("index").items():
             with about(f"row {row}"):
-                context = {str(name): value for name, value in cells.items() if name not in _NOT_CONTEXT}
-                yield _question({**{str(name): value for name, value in cells.items()}, "context": context})
+                entry = {str(name): value for name, value in cells.items()}
+                context = {name: value for name, value in entry.items() if name not in _NOT_CONTEXT}
+                yield _question(entry | {"context": context})
 
 
 def _from_yaml(path: Path) -> Iterator[Question]:
-    found = read_yaml(path)
-    entries = found.get("questions") if isinstance(found, dict) else found
+    document = read_yaml(path)
+    entries = document.get("questions") if isinstance(document, dict) else document
     with about(path):
         if not isinstance(entries, list) or not all(isinstance(entry, dict) for entry in entries):
             raise NarrivaError("it needs a list of entries, each with `question` and `options`.")
         for number, entry in enumerate(entries, 1):
             with about(f"question {number}"):
-                for key in entry.keys() - set(_KEYS):
-                    raise NarrivaError(f'"{key}" is none of {", ".join(_KEYS)}.{hint(key, _KEYS)}')
-                kinds = {"question": str, "options": str | list, "context": dict, "compare": str}
-                for key in (
-                    key
-                    for key in _KEYS
-                    if not isinstance(({"context": {}, "compare": ""} | entry).get(key), kinds[key])
-                ):
-                    raise NarrivaError(f"its `{key}` is missing, or of the wrong kind.")
+                _check_entry(entry)
                 yield _question(entry)
 
 
+def _check_entry(entry: Mapping[str, Any]) -> None:
+    """Raise an error if a YAML entry has an unknown key, lacks a required one, or has a value of the wrong type."""
+    for key in entry:
+        if key not in _KEYS:
+            raise NarrivaError(f'"{key}" is none of {", ".join(_KEYS)}.{hint(key, _KEYS)}')
+    for key, expected_type in _KEY_TYPES.items():
+        if key in _OPTIONAL_KEYS and key not in entry:
+            continue
+        if not isinstance(entry.get(key), expected_type):
+            raise NarrivaError(f"its `{key}` is missing, or of the wrong kind.")
+
+
 def _question(entry: Mapping[str, Any]) -> Question:
-    return replace(
-        Question.of(entry["question"], entry["options"], entry.get("context")), scenario=tidy(entry.get("compare", ""))
-    )
+    question = Question.of(entry["question"], entry["options"], entry.get("context"))
+    return replace(question, scenario=tidy(entry.get("compare", "")))

@@ -11,70 +11,95 @@ from narriva.metrics.population import SMALLEST_GROUP, effective_size, newcombe
 from narriva.pilots import intervals
 from narriva.surveys.question import Question
 
+NO_SHARES: dict[str, Any] = {"shares": None, "low": None, "high": None, "base": 0}
+"""What a pilot's results say of a question that has no estimate."""
+
 
 @dataclass(frozen=True, eq=False)
-class Simulated:
+class SimulatedQuestion:
     question: Question
-    chances: Floats | None
-    """Personas by options, unless the engine can say nothing."""
-    reach: Floats | None = None
+    probabilities: Floats | None
+    """Of shape (n_personas, n_options), or None if the engine cannot predict the question."""
+    margin: Floats | None = None
+    """The margin of error of each option's overall share, with shape (n_options,)."""
     known: bool = False
     reason: str | None = None
+    """Why there is no prediction, or no measured margin."""
 
 
-def described(own: Simulated, weights: Floats, groups: Mapping[str, Sequence[str]]) -> dict[str, Any]:
-    question = own.question
-    found: dict[str, Any] = {
+def describe(simulated: SimulatedQuestion, weights: Floats, groups: Mapping[str, Sequence[str]]) -> dict[str, Any]:
+    """Return a question's shares and intervals, overall and by subgroup, as plain values for JSON.
+
+    `weights` has shape (n_personas,). `groups` gives, for each attribute, every persona's value.
+    """
+    result = describe_question(simulated.question) | {"known": simulated.known, "reason": simulated.reason}
+    if simulated.probabilities is None:
+        return result | NO_SHARES | {"effective_base": 0, "subgroups": []}
+    subgroups = []
+    for attribute, values in groups.items():
+        for group in dict.fromkeys(values):
+            if not group:
+                continue
+            members = np.array(values) == group
+            if members.sum() >= SMALLEST_GROUP and weights[members].any():
+                subgroups.append({"attribute": attribute, "group": str(group), **_shares(simulated, weights, members)})
+    everybody = np.ones(len(weights), dtype=bool)
+    return result | _shares(simulated, weights, everybody) | {"subgroups": subgroups}
+
+
+def describe_question(question: Question) -> dict[str, Any]:
+    """Return the fields that identify a question in a pilot's results."""
+    return {
         "text": question.text,
         "options": list(question.options),
         "context": dict(question.context),
+        "compare": question.scenario or None,
     }
-    found |= {"compare": question.scenario or None, "known": own.known, "reason": own.reason}
-    if own.chances is None:
-        return found | dict.fromkeys(("shares", "low", "high")) | {"base": 0, "effective_base": 0, "subgroups": []}
-    members = (
-        (name, str(group), np.array(values) == group)
-        for name, values in groups.items()
-        for group in dict.fromkeys(values)
-        if group
-    )
-    subgroups = [
-        {"attribute": name, "group": group, **_shares(own, weights, rows)}
-        for name, group, rows in members
-        if rows.sum() >= SMALLEST_GROUP and weights[rows].any()
-    ]
-    return found | _shares(own, weights, np.ones(len(weights), dtype=bool)) | {"subgroups": subgroups}
 
 
 def contrasts(questions: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
-    """Each wording against the first of its group. Their errors are taken as independent."""
-    firsts: dict[object, int] = {}
-    found = []
-    for place, own in enumerate(questions):
-        if (
-            own["compare"]
-            and own["shares"]
-            and (first := firsts.setdefault((own["compare"], *own["options"]), place)) != place
-        ):
-            gap, low, high = newcombe(*(np.array([q["shares"], q["low"], q["high"]]) for q in (own, questions[first])))
-            ends = {"difference": gap.tolist(), "low": low.tolist(), "high": high.tolist()}
-            found.append(
-                {"question": place, "against": first, **ends, "beyond_error": bool((low > 0).any() or (high < 0).any())}
-            )
-    return found
+    """Return the difference in shares between each wording and the first of its group, with its interval.
+
+    `questions` come from `describe`. The errors of two wordings are taken to be independent.
+    """
+    first_of_group: dict[object, int] = {}
+    differences = []
+    for index, question in enumerate(questions):
+        if not question["compare"] or not question["shares"]:
+            continue
+        first = first_of_group.setdefault((question["compare"], *question["options"]), index)
+        if first == index:
+            continue
+        difference, low, high = newcombe(_shares_and_ends(question), _shares_and_ends(questions[first]))
+        differences.append(
+            {
+                "question": index,
+                "against": first,
+                "difference": difference.tolist(),
+                "low": low.tolist(),
+                "high": high.tolist(),
+                "beyond_error": bool((low > 0).any() or (high < 0).any()),
+            }
+        )
+    return differences
 
 
-def _shares(own: Simulated, weights: Floats, rows: Flags) -> dict[str, Any]:
-    """A part of the panel has sampling error of its own, on top of the whole's."""
-    assert own.chances is not None and own.reach is not None
-    shares, size = np.average(own.chances[rows], axis=0, weights=weights[rows]), effective_size(weights[rows])
-    extra = intervals.sampling(shares, size) ** 2 * max(1 - size / effective_size(weights), 0)
-    reach = np.sqrt(own.reach**2 + extra)
-    low, high = np.maximum(shares - reach, 0), np.minimum(shares + reach, 1)
+def _shares_and_ends(question: Mapping[str, Any]) -> Floats:
+    return np.array([question["shares"], question["low"], question["high"]])
+
+
+def _shares(simulated: SimulatedQuestion, weights: Floats, members: Flags) -> dict[str, Any]:
+    """Return the shares, intervals and sample sizes of the personas that `members` marks."""
+    assert simulated.probabilities is not None and simulated.margin is not None
+    shares = np.average(simulated.probabilities[members], axis=0, weights=weights[members])
+    size = effective_size(weights[members])
+    # A subgroup has more sampling error than the whole panel, whose error is already in the margin.
+    fraction_left_out = max(1 - size / effective_size(weights), 0)
+    margin = np.sqrt(simulated.margin**2 + intervals.sampling_margin(shares, size) ** 2 * fraction_left_out)
     return {
         "shares": shares.tolist(),
-        "low": low.tolist(),
-        "high": high.tolist(),
-        "base": int(rows.sum()),
+        "low": np.maximum(shares - margin, 0).tolist(),
+        "high": np.minimum(shares + margin, 1).tolist(),
+        "base": int(members.sum()),
         "effective_base": size,
     }
