@@ -1,4 +1,7 @@
-"""The command line. It parses, calls the Python twin, and shows the result."""
+"""The command line.
+
+Each command parses its flags, calls the Python function of the same name, and prints the result.
+"""
 
 import io
 import logging
@@ -6,21 +9,21 @@ import sys
 import warnings
 
 from narriva.cli.commands import narriva
-from narriva.cli.output import say
+from narriva.cli.terminal import print_text
 from narriva.errors import NarrivaError
 
 
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
-    warnings.showwarning = lambda message, *_, **__: say(f"Warning: {message}", err=True)
-    # DSPy remarks on each cut-off reply. Narriva asks again, and counts them.
+    warnings.showwarning = lambda message, *_, **__: print_text(f"Warning: {message}", err=True)
+    # DSPy warns about every truncated reply, but Narriva already retries and counts those.
     logging.getLogger("dspy.clients.lm").setLevel(logging.ERROR)
     try:
         narriva()
     except NarrivaError as error:
-        say(f"Error: {error}", err=True)
+        print_text(f"Error: {error}", err=True)
         sys.exit(1)
     except OSError as error:
-        say(f"Error: {error.filename or 'A file'} cannot be used: {error.strerror or error}.", err=True)
+        print_text(f"Error: {error.filename or 'A file'} cannot be used: {error.strerror or error}.", err=True)
         sys.exit(1)

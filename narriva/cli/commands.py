@@ -1,4 +1,4 @@
-"""The main commands. Each imports its Python twin only when it runs, so that `--help` answers at once."""
+"""The main commands. `api` imports a function only when it is first used, so that `--help` answers at once."""
 
 import sys
 from pathlib import Path
@@ -7,20 +7,21 @@ from typing import Any
 import click
 
 import narriva as api
-from narriva.cli import options, output, people, pilots, studies
+from narriva.cli import options, people, pilots, studies
+from narriva.cli.command_classes import InterruptibleGroup, ModelCommand
+from narriva.cli.cost_output import print_estimate
+from narriva.cli.evaluation_output import print_demo, print_evaluation
 from narriva.cli.inspection import inspect
+from narriva.cli.panel_output import (
+    print_compilation,
+    print_export,
+    print_loaded_personas,
+    print_prediction_summary,
+)
+from narriva.cli.terminal import print_result
 
 
-class _Commands(click.Group):
-    def invoke(self, context: click.Context) -> Any:
-        try:
-            return super().invoke(context)
-        except KeyboardInterrupt:
-            output.say("Interrupted. Finished work is kept; run the same command to go on.", err=True)
-            sys.exit(130)
-
-
-@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.group(cls=InterruptibleGroup, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
 @click.version_option(package_name="narriva")
 def narriva() -> None:
     """Turn past privacy decisions into short personas, and predict from them. Start with `narriva demo`."""
@@ -31,10 +32,10 @@ def narriva() -> None:
 @options.as_json
 def demo(out: str, as_json: bool) -> None:
     """Compile and evaluate a synthetic survey."""
-    output.show(api.demo(out), as_json, lambda found: output.demo(found, api.show(out)))
+    print_result(api.demo(out), as_json, lambda evaluation: print_demo(evaluation, api.show(out)))
 
 
-@narriva.command(cls=options.Calling)
+@narriva.command(cls=ModelCommand)
 @click.argument("file")
 @click.option("--out", default="panel", show_default=True, help="The panel's folder.")
 @click.option("--limit", type=int, help="Only the first so many respondents. Raise it later to go on.")
@@ -43,27 +44,27 @@ def demo(out: str, as_json: bool) -> None:
 @options.settings
 @options.access
 @options.as_json
-def compile(file: str, estimate: bool, recompile: bool, track_personas: bool, as_json: bool, **given: Any) -> None:
+def compile(file: str, estimate: bool, recompile: bool, track_personas: bool, as_json: bool, **arguments: Any) -> None:
     """Write a persona for each respondent. Run it again to resume."""
     if estimate:
-        output.estimate(api.estimate(file, **given), as_json)
+        print_estimate(api.estimate(file, **arguments), as_json)
         return
-    found = api.summary(api.compile(file, recompile=recompile, track_personas=track_personas, **given))
-    output.show(found, as_json, output.compiled)
-    sys.exit(bool(found["failures"]))
+    summary = api.summary(api.compile(file, recompile=recompile, track_personas=track_personas, **arguments))
+    print_result(summary, as_json, print_compilation)
+    sys.exit(1 if summary["failures"] else 0)
 
 
-@narriva.command(cls=options.Calling)
+@narriva.command(cls=ModelCommand)
 @click.argument("panel")
 @click.option("--by-iteration", is_flag=True, help="Also score the personas after each iteration.")
 @options.access
 @options.as_json
-def evaluate(panel: str, estimate: bool, as_json: bool, **given: Any) -> None:
+def evaluate(panel: str, estimate: bool, as_json: bool, **arguments: Any) -> None:
     """Score the personas on held-out answers, beside baselines."""
     if estimate:
-        output.estimate(api.estimate_evaluation(panel, **given), as_json)
+        print_estimate(api.estimate_evaluation(panel, **arguments), as_json)
     else:
-        output.show(api.evaluate(panel, **given), as_json, output.evaluation)
+        print_result(api.evaluate(panel, **arguments), as_json, print_evaluation)
 
 
 @narriva.command()
@@ -74,15 +75,20 @@ def evaluate(panel: str, estimate: bool, as_json: bool, **given: Any) -> None:
 def show(panel: str, respondent: str | None, scopes: bool, as_json: bool) -> None:
     """Print a respondent's persona, or the first one's."""
     if Path(panel).is_file():
-        output.show({"engine": "embedded", "persona": api.show(panel)}, as_json, lambda own: output.say(own["persona"]))
+        persona = api.show(panel)
+        print_result({"engine": "embedded", "persona": persona}, as_json, persona)
         return
     opened = api.open_panel(panel)
     if scopes:
-        output.show({"scopes": api.scopes(opened)}, as_json, lambda found: output.say("\n".join(found["scopes"])))
+        questions_by_scope = api.scopes(opened)
+        print_result({"scopes": questions_by_scope}, as_json, "\n".join(questions_by_scope))
         return
-    name = opened.first() if respondent is None else respondent
-    found = {"respondent": name, "engine": opened.engine_name, "persona": api.show(opened, name)}
-    output.show(found, as_json, lambda own: output.say(f"# {name} (engine: {own['engine']})\n{own['persona']}"))
+    if respondent is None:
+        respondent = opened.first()
+    engine = opened.engine_name
+    persona = api.show(opened, respondent)
+    result = {"respondent": respondent, "engine": engine, "persona": persona}
+    print_result(result, as_json, f"# {respondent} (engine: {engine})\n{persona}")
 
 
 @narriva.command()
@@ -96,15 +102,12 @@ def export(panel: str, respondent: str | None, out: str, force: bool, share: boo
     """Write the personas to files, or one respondent's as a portable file."""
     if respondent is not None:
         api.open_person(panel, respondent).export(out)
-        output.show({"out": out}, as_json, lambda _: output.say(f"Wrote {out}. It is personal data."))
+        print_result({"out": out}, as_json, f"Wrote {out}. It is personal data.")
         return
     opened = api.open_panel(panel)
-    found = {
-        "personas": len(api.export(opened, out, force=force, share=share)),
-        "out": out,
-        "engine": opened.engine_name,
-    }
-    output.show({**found, "respondents": opened.counts()}, as_json, output.exported)
+    personas = api.export(opened, out, force=force, share=share)
+    result = {"personas": len(personas), "out": out, "engine": opened.engine_name, "respondents": opened.counts()}
+    print_result(result, as_json, print_export)
 
 
 @narriva.command()
@@ -113,10 +116,10 @@ def export(panel: str, respondent: str | None, out: str, force: bool, share: boo
 @options.as_json
 def load(panel: str, personas: str, as_json: bool) -> None:
     """Take edited personas, and people's own rules, back into a panel."""
-    output.show(api.load(panel, personas)._asdict(), as_json, output.loaded)
+    print_result(api.load(panel, personas)._asdict(), as_json, print_loaded_personas)
 
 
-@narriva.command(cls=options.Calling)
+@narriva.command(cls=ModelCommand)
 @click.argument("panel")
 @click.argument("asks")
 @click.option("--out", default="predictions.csv", show_default=True, help="The CSV file to write.")
@@ -124,16 +127,17 @@ def load(panel: str, personas: str, as_json: bool) -> None:
 @click.option("--explain", is_flag=True, help="Add the persona lines behind each answer.")
 @options.access
 @options.as_json
-def predict(panel: str, asks: str, out: str, estimate: bool, as_json: bool, **given: Any) -> None:
+def predict(panel: str, asks: str, out: str, estimate: bool, as_json: bool, **arguments: Any) -> None:
     """Predict answers. ASKS is a table with the columns respondent, question and options."""
     if estimate:
-        output.estimate(api.estimate_prediction(panel, asks, **given), as_json)
+        print_estimate(api.estimate_prediction(panel, asks, **arguments), as_json)
         return
-    table = api.predict(panel, asks, out, **given)
-    failed = int(table["answer"].isna().sum())
-    found = {"predicted": len(table) - failed, "failed": failed, "out": out, "engine": given["lm"] or "embedded"}
-    output.show(found, as_json, output.predicted)
-    sys.exit(bool(failed))
+    predictions = api.predict(panel, asks, out, **arguments)
+    failed = int(predictions["answer"].isna().sum())
+    engine = arguments["lm"] or "embedded"
+    summary = {"predicted": len(predictions) - failed, "failed": failed, "out": out, "engine": engine}
+    print_result(summary, as_json, print_prediction_summary)
+    sys.exit(1 if failed else 0)
 
 
 @narriva.command()

@@ -1,32 +1,18 @@
 """The flags that several commands share. Each has the name of the Python argument that it sets."""
 
-import sys
 from collections.abc import Callable
 from typing import Any
 
 import click
 
-from narriva.cli import output
-from narriva.errors import Pending
 from narriva.settings import HOLDOUTS, Access, Settings
 
 Decorator = Callable[[Any], Any]
 
 
-class Calling(click.Command):
-    """A command that may call a model, and so may ask before spending, or end waiting for a batch."""
+def _combine(*decorators: Decorator) -> Decorator:
+    """Return one decorator that adds all these options, in this order."""
 
-    def invoke(self, context: click.Context) -> Any:
-        context.params["confirm"] = _confirm if sys.stdin.isatty() else None
-        try:
-            return super().invoke(context)
-        except Pending as waiting:
-            found = {"pending": [str(file) for file in waiting.files], "message": str(waiting)}
-            output.show(found, context.params["as_json"], lambda own: output.say(own["message"]))
-            return None
-
-
-def _all(*decorators: Decorator) -> Decorator:
     def decorate(command: Any) -> Any:
         for decorator in reversed(decorators):
             command = decorator(command)
@@ -35,89 +21,95 @@ def _all(*decorators: Decorator) -> Decorator:
     return decorate
 
 
-def _defaulted(flag: str, source: type, text: str, **more: Any) -> Decorator:
-    default = getattr(source, flag.removeprefix("--").partition("/")[0].replace("-", "_"))
-    return click.option(flag, default=default, show_default=True, help=text, **more)
+def _field_option(flag: str, settings_class: type, help_text: str, **attributes: Any) -> Decorator:
+    """Return an option whose default is that of the field of the same name in `settings_class`."""
+    positive_flag = flag.partition("/")[0]
+    field = positive_flag.removeprefix("--").replace("-", "_")
+    return click.option(flag, default=getattr(settings_class, field), show_default=True, help=help_text, **attributes)
 
 
-def _price(_context: click.Context, _parameter: click.Parameter, value: str | None) -> tuple[float, ...] | None:
+def _parse_price(_context: click.Context, _parameter: click.Parameter, text: str | None) -> tuple[float, ...] | None:
+    if not text:
+        return None
     try:
-        return tuple(map(float, value.split(","))) if value else None
+        return tuple(float(number) for number in text.split(","))
     except ValueError as error:
         raise click.BadParameter("give two numbers, such as 0.15,0.60") from error
 
 
-def _ranges(_context: click.Context, _parameter: click.Parameter, given: tuple[str, ...]) -> dict[str, list[Any]]:
-    def parsed(name: str, values: str) -> list[Any]:
-        kind = str if name == "template" else float if name == "temperature" else int
-        return list(map(kind, values.split("," if kind is str else ":")))
-
+def _parse_ranges(_context: click.Context, _parameter: click.Parameter, pairs: tuple[str, ...]) -> dict[str, list[Any]]:
+    ranges: dict[str, list[Any]] = {}
     try:
-        return {name: parsed(name, values) for name, values in (own.split("=") for own in given)}
+        for pair in pairs:
+            name, values = pair.split("=")
+            if name == "template":
+                ranges[name] = values.split(",")
+            elif name == "temperature":
+                ranges[name] = [float(bound) for bound in values.split(":")]
+            else:
+                ranges[name] = [int(bound) for bound in values.split(":")]
     except ValueError as error:
         raise click.BadParameter("give one such as candidates=1:4 or template=basic,pmt") from error
+    return ranges
 
 
-def _confirm(estimate: float) -> float:
-    suggested = round(max(estimate * 1.5, 0.05), 2)
-    click.echo(f"This is a paid model. A full run is estimated at ${estimate:.2f}, before any reasoning.", err=True)
-    click.confirm(f"Spend up to ${suggested:.2f}?", abort=True, err=True)
-    return suggested
-
-
-def _context(_context: click.Context, _parameter: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
-    if not all("=" in pair for pair in given):
+def _parse_context(_context: click.Context, _parameter: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str]:
+    if not all("=" in pair for pair in pairs):
         raise click.BadParameter("give a name and a value, such as data=Location")
-    return dict(pair.split("=", 1) for pair in given)
+    return dict(pair.split("=", 1) for pair in pairs)
 
 
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 ranges = click.option(
-    "--range", "ranges", multiple=True, callback=_ranges, metavar="NAME=LOW:HIGH",
+    "--range", "ranges", multiple=True, callback=_parse_ranges, metavar="NAME=LOW:HIGH",
     help="For candidates, iterations, temperature or length; or template=A,B. Repeat it for several.",
 )  # fmt: skip
-reading = _all(
+reading = _combine(
     click.option("--codebook", metavar="FILE", help="An edited codebook from `narriva inspect`."),
     click.option("--qsf", metavar="FILE", help="The Qualtrics questionnaire, if it is not beside the export."),
     click.option("--demographics", is_flag=True, help="Let demographics into personas."),
 )
-settings = _all(
+settings = _combine(
     reading,
-    _defaulted("--holdout", Settings, "What to keep back for evaluation.", type=click.Choice(HOLDOUTS)),
+    _field_option("--holdout", Settings, "What to keep back for evaluation.", type=click.Choice(HOLDOUTS)),
     click.option("--template", help="basic, calculus, bounded, pmt, best or a YAML file; evidence without a model."),
-    _defaulted("--candidates", Settings, "Personas written in each iteration (B)."),
-    _defaulted("--iterations", Settings, "Most iterations (I)."),
-    _defaulted("--temperature", Settings, "For writing personas, from 0 to 2."),
-    _defaulted("--early-stop/--no-early-stop", Settings, "Stop when an iteration brings no gain."),
-    _defaulted("--length", Settings, "Most characters in a persona."),
-    _defaulted("--seed", Settings, "Decides the split and all sampling."),
+    _field_option("--candidates", Settings, "Personas written in each iteration (B)."),
+    _field_option("--iterations", Settings, "Most iterations (I)."),
+    _field_option("--temperature", Settings, "For writing personas, from 0 to 2."),
+    _field_option("--early-stop/--no-early-stop", Settings, "Stop when an iteration brings no gain."),
+    _field_option("--length", Settings, "Most characters in a persona."),
+    _field_option("--seed", Settings, "Decides the split and all sampling."),
     click.option("--paper", is_flag=True, help="Run the paper's Algorithm 1 as written, at its full cost."),
     click.option("--generate-lm", metavar="MODEL", help="Another model for writing personas."),
     click.option("--predict-lm", metavar="MODEL", help="Another model for predicting."),
     click.option("--feedback-lm", metavar="MODEL", help="Another model for feedback."),
 )
-asked = _all(
+question_details = _combine(
     click.option("--options", metavar='"A|B"', help="The options.  [default: those that the person usually has]"),
-    click.option("--context", multiple=True, callback=_context, metavar="NAME=VALUE", help="Such as data=Location."),
+    click.option(
+        "--context", multiple=True, callback=_parse_context, metavar="NAME=VALUE", help="Such as data=Location."
+    ),
 )
 sensitive = click.option("--sensitive", is_flag=True, help="Let a remote model see answers on health and the like.")
-model = _all(
+model = _combine(
     click.option("--lm", metavar="MODEL", help="A model, such as openai/gpt-4o-mini or ollama_chat/NAME."),
     click.option("--api-base", metavar="URL", help="The address of that model's server."),
     click.option("--max-cost", type=float, metavar="DOLLARS", help="Hard cap on all that the panel ever spends."),
     click.option("--max-tokens", type=int, help="The same cap, in tokens."),
-    click.option("--price", callback=_price, metavar="IN,OUT", help="Dollars per million input and output tokens."),
+    click.option(
+        "--price", callback=_parse_price, metavar="IN,OUT", help="Dollars per million input and output tokens."
+    ),
     click.option("--reasoning-tokens", type=int, help="Room for reasoning in each reply."),
 )
-access = _all(
+access = _combine(
     model,
     click.option("--estimate", is_flag=True, help="Show calls, cost and where data would go. Send nothing."),
     sensitive,
     click.option("--scheduler", metavar="ADDRESS", help="Work on this Dask cluster."),
-    _defaulted("--concurrency", Access, "Calls in flight at once."),
+    _field_option("--concurrency", Access, "Calls in flight at once."),
     click.option("--requests-per-minute", type=float, help="Most calls a minute."),
     click.option("--tokens-per-minute", type=float, help="Most tokens a minute."),
-    _defaulted("--timeout", Access, "Seconds to wait for a reply.", type=float),
+    _field_option("--timeout", Access, "Seconds to wait for a reply.", type=float),
     click.option(
         "--batch", metavar="FOLDER", help="Write batch files there, and read their results, in place of calls."
     ),

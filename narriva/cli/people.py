@@ -6,58 +6,68 @@ from typing import Any
 import click
 
 import narriva as api
-from narriva.cli import options, output
-from narriva.cli.output import Found, say
+from narriva.cli import options
+from narriva.cli.command_classes import ModelCommand
+from narriva.cli.terminal import Result, print_result, print_text
 
-_accuracy = click.option(
+_accuracy_option = click.option(
     "--accuracy", default=0.95, show_default=True, help="The share of its answers that must be right."
 )
-_new = click.option("--new", is_flag=True, help="Begin a newcomer to the panel, or a new file.")
+_new_option = click.option("--new", is_flag=True, help="Begin a newcomer to the panel, or a new file.")
 
 
-def _who_and_what(words: tuple[str, ...]) -> tuple[str | None, str]:
+def _split_respondent(words: tuple[str, ...]) -> tuple[str | None, str]:
+    """Return the respondent, or None if none was named, and the question or rule that follows."""
     if len(words) > 2:
         raise click.UsageError("Put the question or the rule in quotes.")
-    return words[0] if len(words) == 2 else None, words[-1]
+    if len(words) == 1:
+        return None, words[0]
+    return words[0], words[1]
 
 
-@click.command(cls=options.Calling)
+@click.command(cls=ModelCommand)
 @click.argument("panel")
 @click.argument("words", nargs=-1, required=True, metavar="[RESPONDENT] QUESTION")
-@options.asked
-@_accuracy
+@options.question_details
+@_accuracy_option
 @options.model
 @options.sensitive
 @options.as_json
-def decide(panel: str, words: tuple[str, ...], as_json: bool, **given: Any) -> None:
+def decide(panel: str, words: tuple[str, ...], as_json: bool, **arguments: Any) -> None:
     """Answer for a person, or say that they must be asked."""
-    output.show(asdict(api.decide(panel, *_who_and_what(words), **given)), as_json, _decision)
+    respondent, question = _split_respondent(words)
+    decision = api.decide(panel, respondent, question, **arguments)
+    print_result(asdict(decision), as_json, _print_decision)
 
 
 @click.command()
 @click.argument("panel")
 @click.argument("words", nargs=-1, required=True, metavar="[RESPONDENT] QUESTION")
 @click.option("--answer", required=True, help="What the person answered.")
-@options.asked
-@_new
+@options.question_details
+@_new_option
 @options.as_json
-def record(panel: str, words: tuple[str, ...], new: bool, as_json: bool, **given: Any) -> None:
+def record(panel: str, words: tuple[str, ...], new: bool, as_json: bool, **arguments: Any) -> None:
     """Take a person's real answer into their persona, and show what changed."""
-    respondent, question = _who_and_what(words)
-    output.show(asdict(api.open_person(panel, respondent, new=new).record(question, **given)), as_json, _change)
+    respondent, question = _split_respondent(words)
+    change = api.open_person(panel, respondent, new=new).record(question, **arguments)
+    print_result(asdict(change), as_json, _print_change)
 
 
 @click.command()
 @click.argument("panel")
 @click.argument("words", nargs=-1, required=True, metavar="[RESPONDENT] RULE")
 @click.option("--remove", is_flag=True, help="Remove the rule.")
-@_new
+@_new_option
 def rule(panel: str, words: tuple[str, ...], remove: bool, new: bool) -> None:
     """Add a person's own rule, such as: On location: always "No"."""
-    respondent, line = _who_and_what(words)
+    respondent, line = _split_respondent(words)
     person = api.open_person(panel, respondent, new=new)
-    (person.remove_rule if remove else person.add_rule)(line)
-    say(person.persona)
+    if remove:
+        person.remove_rule(line)
+    else:
+        person.add_rule(line)
+    print_text(person.persona)
 
 
 @click.command()
@@ -67,26 +77,26 @@ def rule(panel: str, words: tuple[str, ...], remove: bool, new: bool) -> None:
 def review(panel: str, respondent: str | None, as_json: bool) -> None:
     """List a person's inconsistencies, and the questions most worth asking next."""
     person = api.open_person(panel, respondent)
-    pairs = [
-        [{"question": own.question.text, "answer": own.label} for own in pair] for pair in person.inconsistencies()
-    ]
-    worth = [{"question": own.text, "options": own.options} for own in person.worth_asking()]
-    output.show({"inconsistencies": pairs, "worth_asking": worth}, as_json, _review)
+    inconsistencies = []
+    for pair in person.inconsistencies():
+        inconsistencies.append([{"question": answer.question.text, "answer": answer.label} for answer in pair])
+    worth_asking = [{"question": question.text, "options": question.options} for question in person.worth_asking()]
+    print_result({"inconsistencies": inconsistencies, "worth_asking": worth_asking}, as_json, _print_review)
 
 
-@click.command(cls=options.Calling)
+@click.command(cls=ModelCommand)
 @click.argument("panel")
 @click.argument("respondent", required=False)
 @click.option("--allow-updates", is_flag=True, help="Let the assistant record the person's answers.")
-@_accuracy
-@_new
+@_accuracy_option
+@_new_option
 @options.model
 @options.sensitive
-def serve(panel: str, respondent: str | None, allow_updates: bool, accuracy: float, **given: Any) -> None:
+def serve(panel: str, respondent: str | None, allow_updates: bool, accuracy: float, **arguments: Any) -> None:
     """Serve one person to an assistant, by MCP over stdio."""
-    # Standard input is the protocol's, so nobody can be asked to confirm a cost.
-    given["confirm"] = None
-    api.serve(api.open_person(panel, respondent, **given), accuracy=accuracy, allow_updates=allow_updates)
+    # MCP uses standard input, so nobody can be asked to confirm a cost.
+    arguments["confirm"] = None
+    api.serve(api.open_person(panel, respondent, **arguments), accuracy=accuracy, allow_updates=allow_updates)
 
 
 @click.command()
@@ -95,39 +105,58 @@ def serve(panel: str, respondent: str | None, allow_updates: bool, accuracy: flo
 @options.as_json
 def forget(panel: str, respondent: str, as_json: bool) -> None:
     """Remove a person's answers, persona, replies and part in the population model."""
-    output.show(api.forget(panel, respondent)._asdict(), as_json, _forgotten)
+    print_result(api.forget(panel, respondent)._asdict(), as_json, _print_forgotten)
 
 
 COMMANDS = (decide, record, rule, review, serve, forget)
 
 
-def _decision(found: Found) -> None:
-    guess = f" (confidence {found['confidence']:.2f}; engine: {found['engine']})" * bool(found["likeliest"])
-    leaning = f'; likeliest is "{found["likeliest"]}"' * bool(found["likeliest"])
-    say(f"Answer: {found['answer']}{guess}" if found["action"] == "answer" else f"Ask them{leaning}{guess}")
-    say("\n".join([found["reason"], *(f"  {line}" for line in found["because"])]))
+def _print_decision(decision: Result) -> None:
+    if decision["action"] == "answer":
+        headline = f"Answer: {decision['answer']}"
+    elif decision["likeliest"]:
+        headline = f'Ask them; likeliest is "{decision["likeliest"]}"'
+    else:
+        headline = "Ask them"
+    if decision["likeliest"]:
+        headline += f" (confidence {decision['confidence']:.2f}; engine: {decision['engine']})"
+    print_text(headline)
+    print_text(decision["reason"])
+    for line in decision["because"]:
+        print_text(f"  {line}")
 
 
-def _change(found: Found) -> None:
-    lines = [f"- {line}" for line in found["removed"]] + [f"+ {line}" for line in found["added"]]
-    say("\n".join(["Recorded." if lines else "Recorded. The persona reads as before.", *lines]))
-    if found["set_aside"]:
-        say(f"They seem to have changed their mind: {found['set_aside']:,} older answers no longer count.")
-    for line in found["against_rules"]:
-        say(f"This answer goes against their rule, which still holds: {line}")
+def _print_change(change: Result) -> None:
+    if change["removed"] or change["added"]:
+        print_text("Recorded.")
+    else:
+        print_text("Recorded. The persona reads as before.")
+    for line in change["removed"]:
+        print_text(f"- {line}")
+    for line in change["added"]:
+        print_text(f"+ {line}")
+    if change["set_aside"]:
+        print_text(f"They seem to have changed their mind: {change['set_aside']:,} older answers no longer count.")
+    for line in change["against_rules"]:
+        print_text(f"This answer goes against their rule, which still holds: {line}")
 
 
-def _review(found: Found) -> None:
-    say("Answers that do not fit together:" if found["inconsistencies"] else "No answers clearly conflict.")
-    for pair in found["inconsistencies"]:
-        say("".join(f"\n  {own['question']} {own['answer']}" for own in pair))
-    if found["worth_asking"]:
-        say("\nMost worth asking next:\n" + "\n".join(f"  {own['question']}" for own in found["worth_asking"]))
+def _print_review(review: Result) -> None:
+    print_text("Answers that do not fit together:" if review["inconsistencies"] else "No answers clearly conflict.")
+    for pair in review["inconsistencies"]:
+        print_text("")
+        for entry in pair:
+            print_text(f"  {entry['question']} {entry['answer']}")
+    if review["worth_asking"]:
+        print_text("\nMost worth asking next:")
+        for entry in review["worth_asking"]:
+            print_text(f"  {entry['question']}")
 
 
-def _forgotten(found: Found) -> None:
-    say(f'"{found["respondent"]}" is forgotten.')
-    say(
-        "\n".join(f"Still holds their data: {copy}." for copy in found["remaining"]) or "Nothing of theirs was tracked."
-    )
-    say("Your survey file, and any export, report, pilot or study folder, are yours to clear.")
+def _print_forgotten(forgotten: Result) -> None:
+    print_text(f'"{forgotten["respondent"]}" is forgotten.')
+    for copy in forgotten["remaining"]:
+        print_text(f"Still holds their data: {copy}.")
+    if not forgotten["remaining"]:
+        print_text("Nothing of theirs was tracked.")
+    print_text("Your survey file, and any export, report, pilot or study folder, are yours to clear.")

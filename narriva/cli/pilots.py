@@ -5,16 +5,13 @@ from typing import Any
 import click
 
 import narriva as api
-from narriva.cli import options, output
-from narriva.cli.output import Found, say
-
-_CONTRASTS = (
-    "A simulated difference between wordings is a hypothesis, not a finding: the embedded engine compares words, and "
-    "mostly misses what a change of meaning does."
-)
+from narriva.cli import options
+from narriva.cli.command_classes import ModelCommand
+from narriva.cli.cost_output import print_estimate, print_spending
+from narriva.cli.terminal import MAX_COLUMNS, Result, print_result, print_table, print_text, print_written_files
 
 
-@click.command(cls=options.Calling)
+@click.command(cls=ModelCommand)
 @click.argument("panel")
 @click.argument("questions")
 @click.option("--out", default="pilot", show_default=True, help="The folder for the table and the plot.")
@@ -26,13 +23,14 @@ _CONTRASTS = (
 )
 @options.access
 @options.as_json
-def simulate(panel: str, questions: str, estimate: bool, as_json: bool, **given: Any) -> None:
+def simulate(panel: str, questions: str, estimate: bool, as_json: bool, **arguments: Any) -> None:
     """Pilot a questionnaire: a CSV with the columns question and options, YAML, or a Qualtrics QSF."""
-    writing = {name: given.pop(name) for name in ("out", "synthetic", "follow_up_size")}
+    # An estimate writes nothing, so it does not take these.
+    output_arguments = {name: arguments.pop(name) for name in ("out", "synthetic", "follow_up_size")}
     if estimate:
-        output.estimate(api.estimate_simulation(panel, questions, **given), as_json)
+        print_estimate(api.estimate_simulation(panel, questions, **arguments), as_json)
     else:
-        output.show(api.simulate(panel, questions, **writing, **given), as_json, _simulation)
+        print_result(api.simulate(panel, questions, **output_arguments, **arguments), as_json, _print_simulation)
 
 
 @click.command()
@@ -41,70 +39,104 @@ def simulate(panel: str, questions: str, estimate: bool, as_json: bool, **given:
 @options.as_json
 def correct(pilot: str, answers: str | None, as_json: bool) -> None:
     """Correct a pilot with real answers: its follow-up.csv filled in, or another file like it."""
-    output.show(api.correct(pilot, answers), as_json, _correction)
+    print_result(api.correct(pilot, answers), as_json, _print_correction)
 
 
 COMMANDS = (simulate, correct)
 
 
-def _simulation(found: Found) -> None:
-    say(f"Simulated by {found['personas']:,} personas (engine: {found['engine']}), weighted, with 95% intervals.")
-    if hidden := found["hidden_questions"]:
-        say(f"For new questions they include the simulator's error on {hidden:,} hidden questions of the survey.")
-    for number, own in enumerate(found["questions"], 1):
-        _heading(number, own)
-        if own["shares"]:
-            parts = [("Everybody", own), *((part["group"], part) for part in own["subgroups"])]
-            _shares(own, [(f"{name} (n = {part['base']:,})", part) for name, part in parts])
-    if found["contrasts"]:
-        say("\nSide by side:")
-        for own in found["contrasts"]:
-            place = max(range(len(own["difference"])), key=lambda n: abs(own["difference"][n]))
-            option, verdict = (
-                found["questions"][own["question"]]["options"][place],
-                "beyond" if own["beyond_error"] else "within",
-            )
-            gap = f"{own['difference'][place]:+.0%} ({own['low'][place]:+.0%} to {own['high'][place]:+.0%})"
-            say(
-                f'  {own["question"] + 1} against {own["against"] + 1}: most on "{option}", {gap}; {verdict} the error.'
-            )
-        say(_CONTRASTS if found["engine"] == "embedded" else _CONTRASTS.partition(":")[0] + ".")
-    notes = [f"Left out {tag}: {reason}" for tag, reason in found["left_out"].items()]
-    notes += [f"{found['failed']:,} personas failed, and are left out. Run again to retry."] * bool(found["failed"])
-    say("\n".join(["", *notes, f"Wrote {', '.join(found['files'])}."]))
-    output.spending(found["spending"])
-
-
-def _correction(found: Found) -> None:
-    say("Real answers, sharpened by the frozen predictions, with 95% intervals.")
-    for number, own in enumerate(found["questions"], 1):
-        _heading(number, own)
-        if own["shares"]:
-            _shares(own, [("Corrected", own), (f"The {own['base']:,} answers alone", {"shares": own["alone"]})])
-            say(f"  Worth about {own['worth']:,.0f} real respondents; the answers alone, {own['effective_base']:,.0f}.")
-    if any(own["base"] < found["sample"] for own in found["questions"]):
-        say("\nSome who were drawn did not answer. If they differ from those who did, the result is biased.")
-    say(f"\nWrote {', '.join(found['files'])}.")
-
-
-def _heading(number: int, own: Found) -> None:
-    context = "".join(
-        f"\n   {name}: {value[:100]}" for name, value in own["context"].items() if value not in own["text"]
+def _print_simulation(simulation: Result) -> None:
+    print_text(
+        f"Simulated by {simulation['personas']:,} personas (engine: {simulation['engine']}), "
+        "weighted, with 95% intervals."
     )
-    say(f"\n{number}. {own['text']}{' (asked in the survey)' * own.get('known', False)}{context}")
-    if own.get("reason"):
-        say(f"  {'' if own['shares'] else 'No shares. '}{own['reason']}")
-
-
-def _shares(question: Found, parts: list[tuple[str, Found]]) -> None:
-    def cell(part: Found, place: int) -> str:
-        return f"{part['shares'][place]:.0%}" + (
-            f" ({part['low'][place]:.0%}-{part['high'][place]:.0%})" if "low" in part else ""
+    if hidden := simulation["hidden_questions"]:
+        print_text(
+            f"For new questions they include the simulator's error on {hidden:,} hidden questions of the survey."
         )
+    for number, question in enumerate(simulation["questions"], 1):
+        _print_question_heading(number, question)
+        if question["shares"]:
+            columns = [(f"Everybody (n = {question['base']:,})", question)]
+            for subgroup in question["subgroups"]:
+                columns.append((f"{subgroup['group']} (n = {subgroup['base']:,})", subgroup))
+            _print_shares(question["options"], columns)
+    if simulation["contrasts"]:
+        _print_contrasts(simulation)
+    print_text("")
+    for tag, reason in simulation["left_out"].items():
+        print_text(f"Left out {tag}: {reason}")
+    if simulation["failed"]:
+        print_text(f"{simulation['failed']:,} personas failed, and are left out. Run again to retry.")
+    print_written_files(simulation["files"])
+    print_spending(simulation["spending"])
 
-    for start in range(0, len(parts), 4):
-        some = parts[start : start + 4]
-        rows = [
-            [option[:50], *(cell(part, place) for _, part in some)] for place, option in enumerate(question["options"])
-        ]
-        output.table(["", *(name for name, _ in some)], rows)
+
+def _print_contrasts(simulation: Result) -> None:
+    print_text("\nSide by side:")
+    for contrast in simulation["contrasts"]:
+        question = simulation["questions"][contrast["question"]]
+        print_text(f"  {_describe_contrast(contrast, question['options'])}")
+    warning = "A simulated difference between wordings is a hypothesis, not a finding"
+    if simulation["engine"] == "embedded":
+        warning += ": the embedded engine compares words, and mostly misses what a change of meaning does"
+    print_text(f"{warning}.")
+
+
+def _describe_contrast(contrast: Result, labels: list[str]) -> str:
+    """Return a sentence on the option whose share differs most between two wordings."""
+    sizes = [abs(difference) for difference in contrast["difference"]]
+    largest = sizes.index(max(sizes))
+    pair = f"{contrast['question'] + 1} against {contrast['against'] + 1}"
+    gap = (
+        f"{contrast['difference'][largest]:+.0%} ({contrast['low'][largest]:+.0%} to {contrast['high'][largest]:+.0%})"
+    )
+    verdict = "beyond" if contrast["beyond_error"] else "within"
+    return f'{pair}: most on "{labels[largest]}", {gap}; {verdict} the error.'
+
+
+def _print_correction(correction: Result) -> None:
+    print_text("Real answers, sharpened by the frozen predictions, with 95% intervals.")
+    for number, question in enumerate(correction["questions"], 1):
+        _print_question_heading(number, question)
+        if question["shares"]:
+            answers_alone = (f"The {question['base']:,} answers alone", {"shares": question["alone"]})
+            _print_shares(question["options"], [("Corrected", question), answers_alone])
+            print_text(
+                f"  Worth about {question['worth']:,.0f} real respondents; "
+                f"the answers alone, {question['effective_base']:,.0f}."
+            )
+    if any(question["base"] < correction["sample"] for question in correction["questions"]):
+        print_text("\nSome who were drawn did not answer. If they differ from those who did, the result is biased.")
+    print_text("")
+    print_written_files(correction["files"])
+
+
+def _print_question_heading(number: int, question: Result) -> None:
+    remark = " (asked in the survey)" if question.get("known") else ""
+    print_text(f"\n{number}. {question['text']}{remark}")
+    for name, value in question["context"].items():
+        if value not in question["text"]:
+            print_text(f"   {name}: {value[:100]}")
+    if question.get("reason"):
+        prefix = "" if question["shares"] else "No shares. "
+        print_text(f"  {prefix}{question['reason']}")
+
+
+def _print_shares(labels: list[str], columns: list[tuple[str, Result]]) -> None:
+    """Print a row for each option. A column is a heading and a group's shares; many columns take several tables."""
+    for start in range(0, len(columns), MAX_COLUMNS):
+        headings, groups = zip(*columns[start : start + MAX_COLUMNS], strict=True)
+        rows = []
+        for index, label in enumerate(labels):
+            cells = [_format_share(group, index) for group in groups]
+            rows.append([label[:50], *cells])
+        print_table(["", *headings], rows)
+
+
+def _format_share(group: Result, index: int) -> str:
+    """Return the share of the option at `index`, with its interval if it has one."""
+    text = f"{group['shares'][index]:.0%}"
+    if "low" in group:
+        text += f" ({group['low'][index]:.0%}-{group['high'][index]:.0%})"
+    return text

@@ -5,14 +5,14 @@ from typing import Any
 import click
 
 import narriva as api
-from narriva.cli import options, output
-from narriva.cli.output import Found, say, spending, table
+from narriva.cli import options
+from narriva.cli.command_classes import ModelCommand
+from narriva.cli.cost_output import print_estimate, print_spending
+from narriva.cli.terminal import MAX_COLUMNS, Result, print_result, print_table, print_text, print_written_files
 from narriva.settings import STUDIES
 
-_MOST_COLUMNS = 4
 
-
-@click.command(cls=options.Calling)
+@click.command(cls=ModelCommand)
 @click.argument("file")
 @click.option("--trials", default=10, show_default=True, help="Settings to try.")
 @click.option("--jobs", default=2, show_default=True, help="Trials to run side by side.")
@@ -22,16 +22,17 @@ _MOST_COLUMNS = 4
 @options.settings
 @options.access
 @options.as_json
-def sweep(file: str, estimate: bool, as_json: bool, **given: Any) -> None:
+def sweep(file: str, estimate: bool, as_json: bool, **arguments: Any) -> None:
     """Search B, I and temperature on calibration answers. Run it again to resume."""
     if estimate:
-        output.estimate(api.estimate_sweep(file, **given), as_json)
+        print_estimate(api.estimate_sweep(file, **arguments), as_json)
         return
-    table = api.sweep(file, **given)
-    output.show({"trials": table.to_dict("records"), **{str(k): v for k, v in table.attrs.items()}}, as_json, _sweep)
+    trials = api.sweep(file, **arguments)
+    advice = {str(name): value for name, value in trials.attrs.items()}
+    print_result({"trials": trials.to_dict("records"), **advice}, as_json, _print_sweep)
 
 
-@click.command(cls=options.Calling)
+@click.command(cls=ModelCommand)
 @click.argument("name", metavar="NAME", type=click.Choice(STUDIES))
 @click.argument("file")
 @click.option("--target", metavar="FILE", help="For cross-study, the survey to predict.  [default: half of FILE]")
@@ -41,15 +42,15 @@ def sweep(file: str, estimate: bool, as_json: bool, **given: Any) -> None:
 @options.settings
 @options.access
 @options.as_json
-def experiment(name: str, file: str, estimate: bool, as_json: bool, **given: Any) -> None:
+def experiment(name: str, file: str, estimate: bool, as_json: bool, **arguments: Any) -> None:
     """Run a study of the paper. Run it again to resume.
 
     NAME is in-study, tokens, domains, cross-study or iterations; or, with a language model, theories or themes.
     """
     if estimate:
-        output.estimate(api.estimate_experiment(name, file, **given), as_json)
+        print_estimate(api.estimate_experiment(name, file, **arguments), as_json)
     else:
-        output.show(api.experiment(name, file, **given).to_dict(), as_json, _study)
+        print_result(api.experiment(name, file, **arguments).to_dict(), as_json, _print_study)
 
 
 @click.command()
@@ -59,77 +60,112 @@ def experiment(name: str, file: str, estimate: bool, as_json: bool, **given: Any
 @options.as_json
 def report(panel: str, out: str, personas: bool, as_json: bool) -> None:
     """Write one self-contained page of scores, charts and methods."""
-    found = {"out": str(api.report(panel, out, personas=personas))}
-    output.show(found, as_json, lambda own: output.say(f"Wrote {own['out']}."))
+    path = api.report(panel, out, personas=personas)
+    print_result({"out": str(path)}, as_json, f"Wrote {path}.")
 
 
 COMMANDS = (sweep, experiment, report)
 
 
-def _study(found: Found) -> None:
-    say(f"{found['name']} (engine: {found['engine']}), with 95% intervals:")
-    label, *names = [name for name in found["table"][0] if not name.endswith(("_low", "_high"))]
-    for start in range(0, len(names), _MOST_COLUMNS):
-        some = names[start : start + _MOST_COLUMNS]
-        rows = [[row[label], *(_cell(row, name) for name in some)] for row in found["table"]]
-        say("")
-        table([label * (label != "arm"), *some], [row for row in rows if any(row[1:])])
-    if found["differences"]:
-        say("")
-        rows = [
-            [
-                f"{row['arm']} less {row['against']}",
-                row["score"],
-                _cell(row, "difference", "+"),
-                "within noise" * (not row["beyond_noise"]),
-            ]
-            for row in found["differences"]
-        ]
-        table(["Differences", "", "", ""], rows)
-    say("\n".join(["", *found["notes"], f"Wrote {', '.join(found['files'])}."]))
-    if found["failures"]:
-        first = next(iter(found["failures"].values()))
-        say(f"{len(found['failures']):,} respondents failed, and are left out; run again to retry. The first: {first}")
-    spending(found["spending"])
+def _print_study(study: Result) -> None:
+    print_text(f"{study['name']} (engine: {study['engine']}), with 95% intervals:")
+    _print_study_table(study["table"])
+    if study["differences"]:
+        _print_differences(study["differences"])
+    print_text("")
+    for note in study["notes"]:
+        print_text(note)
+    print_written_files(study["files"])
+    if study["failures"]:
+        reasons = list(study["failures"].values())
+        print_text(
+            f"{len(reasons):,} respondents failed, and are left out; run again to retry. The first: {reasons[0]}"
+        )
+    print_spending(study["spending"])
 
 
-def _sweep(found: Found) -> None:
-    cost, first = found["cost"], found["trials"][0]
-    searched = list(first)[1 : list(first).index("calibration_accuracy")]
-    rows = [
-        [
-            *(str(trial[name]) for name in ("trial", *searched)),
-            f"{trial[cost]:,.4g}" if trial[cost] < 1000 else f"{trial[cost]:,.0f}",
-            f"{trial['calibration_accuracy']:.3f} ± {trial['standard_error']:.3f}",
-            _verdict(trial, found["best"]),
-        ]
-        for trial in sorted(found["trials"], key=lambda trial: trial[cost])
-    ]
-    say(f"Calibration accuracy ± one standard error, by cost for one respondent (engine: {found['engine']}):")
-    table(
-        [name.replace("_", " ").capitalize() for name in ("trial", *searched, cost, "accuracy", "against the best")],
-        rows,
-    )
-    if found["within_noise"]:
-        say(f"\nOn {first['respondents']:,} respondents, all differences are within noise. Try a higher --limit.")
-    say(f"\nTrial {found['recommended']['trial']} is the cheapest that is as good as the best:\n  {found['command']}")
-    say(f"Wrote {', '.join(found['files'])}.")
-    spending(found["spending"])
+def _print_study_table(records: list[Result]) -> None:
+    """Print the table a few columns at a time, leaving out rows that have nothing in those columns."""
+    label_column, *score_columns = [name for name in records[0] if not name.endswith(("_low", "_high"))]
+    label_heading = "" if label_column == "arm" else label_column
+    for start in range(0, len(score_columns), MAX_COLUMNS):
+        columns = score_columns[start : start + MAX_COLUMNS]
+        rows = []
+        for record in records:
+            cells = [_format_cell(record, column) for column in columns]
+            if any(cells):
+                rows.append([record[label_column], *cells])
+        print_text("")
+        print_table([label_heading, *columns], rows)
 
 
-def _verdict(trial: Found, best: Found) -> str:
-    failed = f"; {trial['failed']} failed" * bool(trial["failed"])
+def _print_differences(differences: list[Result]) -> None:
+    rows = []
+    for difference in differences:
+        pair = f"{difference['arm']} less {difference['against']}"
+        verdict = "" if difference["beyond_noise"] else "within noise"
+        rows.append([pair, difference["score"], _format_cell(difference, "difference", signed=True), verdict])
+    print_text("")
+    print_table(["Differences", "", "", ""], rows)
+
+
+def _print_sweep(sweep: Result) -> None:
+    print_text(f"Calibration accuracy ± one standard error, by cost for one respondent (engine: {sweep['engine']}):")
+    _print_trials(sweep)
+    if sweep["within_noise"]:
+        respondents = sweep["trials"][0]["respondents"]
+        print_text(f"\nOn {respondents:,} respondents, all differences are within noise. Try a higher --limit.")
+    print_text(f"\nTrial {sweep['recommended']['trial']} is the cheapest that is as good as the best:")
+    print_text(f"  {sweep['command']}")
+    print_written_files(sweep["files"])
+    print_spending(sweep["spending"])
+
+
+def _print_trials(sweep: Result) -> None:
+    """Print a row for each trial, the cheapest first."""
+    cost_column = sweep["cost"]
+    columns = list(sweep["trials"][0])
+    # The settings that were searched stand between the trial's number and its scores.
+    searched = columns[1 : columns.index("calibration_accuracy")]
+    rows = []
+    for trial in sorted(sweep["trials"], key=lambda trial: trial[cost_column]):
+        settings = [str(trial[name]) for name in searched]
+        cost = trial[cost_column]
+        cost_text = f"{cost:,.4g}" if cost < 1000 else f"{cost:,.0f}"
+        accuracy = f"{trial['calibration_accuracy']:.3f} ± {trial['standard_error']:.3f}"
+        rows.append([str(trial["trial"]), *settings, cost_text, accuracy, _compare_with_best(trial, sweep["best"])])
+    headings = ["trial", *searched, cost_column, "accuracy", "against the best"]
+    print_table([heading.replace("_", " ").capitalize() for heading in headings], rows)
+
+
+def _compare_with_best(trial: Result, best: Result) -> str:
+    """Return how the trial did beside the best one, in a few words."""
     if trial["pruned"]:
-        return f"pruned after {trial['respondents']} respondents{failed}"
-    noise = ", within noise" * trial["as_good_as_best"]
-    return ("best" if trial["trial"] == best["trial"] else _cell(trial, "gap", "+") + noise) + failed
+        verdict = f"pruned after {trial['respondents']} respondents"
+    elif trial["trial"] == best["trial"]:
+        verdict = "best"
+    else:
+        verdict = _format_cell(trial, "gap", signed=True)
+        if trial["as_good_as_best"]:
+            verdict += ", within noise"
+    if trial["failed"]:
+        verdict += f"; {trial['failed']} failed"
+    return verdict
 
 
-def _cell(row: Found, name: str, sign: str = "") -> str:
-    def shown(value: Any) -> str:
-        return f"{value:{sign},.0f}" if abs(value) >= 10 or isinstance(value, int) else f"{value:{sign}.3f}"
-
-    if row[name] is None:
+def _format_cell(record: Result, column: str, *, signed: bool = False) -> str:
+    """Return the column's value with its interval, if it has one. A missing value gives an empty cell."""
+    if record[column] is None:
         return ""
-    low, high = row.get(f"{name}_low"), row.get(f"{name}_high")
-    return shown(row[name]) + (f" ({shown(low)} to {shown(high)})" if low is not None else "")
+    text = _format_number(record[column], signed)
+    low, high = record.get(f"{column}_low"), record.get(f"{column}_high")
+    if low is not None and high is not None:
+        text += f" ({_format_number(low, signed)} to {_format_number(high, signed)})"
+    return text
+
+
+def _format_number(value: float, signed: bool) -> str:
+    sign = "+" if signed else ""
+    if isinstance(value, int) or abs(value) >= 10:
+        return f"{value:{sign},.0f}"
+    return f"{value:{sign}.3f}"

@@ -1,0 +1,54 @@
+"""Prints what a run would cost, and what has been spent."""
+
+from dataclasses import asdict
+from typing import TYPE_CHECKING
+
+from narriva.cli.terminal import Result, print_result, print_text
+
+if TYPE_CHECKING:
+    from narriva import Estimate
+
+
+def print_estimate(estimate: "Estimate", as_json: bool) -> None:
+    print_result(asdict(estimate), as_json, _print_readable_estimate)
+
+
+def print_spending(spending: Result) -> None:
+    """Print the calls, tokens and cost so far, if any model was called."""
+    if not spending.get("calls"):
+        return
+    calls = f"{spending['calls']:,} calls ({spending['failed_calls']:,} failed)"
+    tokens = spending["input_tokens"] + spending["output_tokens"]
+    cost = "at an unknown price" if spending["cost"] is None else f"${spending['cost']:.4f}"
+    print_text(f"Spent so far: {calls}, {tokens:,} tokens, {cost}.")
+    if unconfirmed := spending["unconfirmed_calls"]:
+        print_text(f"That counts {unconfirmed:,} calls of unknown usage at the most they could cost.")
+
+
+def _print_readable_estimate(estimate: Result) -> None:
+    if estimate["destinations"]:
+        _print_calls_and_cost(estimate)
+        _print_places(
+            "Questions, answers and personas go, without respondent ids or attributes, to:", estimate["destinations"]
+        )
+    else:
+        print_text("The embedded engine calls no model: nothing is sent, and nothing is charged.")
+    _print_places("Copies are stored in:", estimate["stored_in"])
+    if estimate["sample_prompt"]:
+        print_text(f"\nOne of the prompts, exactly:\n\n{estimate['sample_prompt']}")
+
+
+def _print_calls_and_cost(estimate: Result) -> None:
+    has_price = estimate["cost"] is not None
+    cost = f"${estimate['cost']:.2f}" if has_price else "an unknown price"
+    tokens = f"{estimate['input_tokens']:,} input and {estimate['output_tokens']:,} output tokens"
+    print_text(f"{estimate['calls']:,} calls, {tokens}, at {cost}.")
+    print_text("That is a whole run with replies of full length, no early stop and no retries.")
+    if reasoning_tokens := estimate["most_reasoning_tokens"]:
+        reasoning_cost = f" (${estimate['most_reasoning_cost']:.2f})" if has_price else ""
+        print_text(f"This model can reason, which could add up to {reasoning_tokens:,} tokens{reasoning_cost}.")
+
+
+def _print_places(heading: str, places: list[str]) -> None:
+    print_text(f"\n{heading}")
+    print_text("\n".join(f"  {place}" for place in places))
