@@ -1,4 +1,4 @@
-"""The report's charts, each as an image within the page."""
+"""The report's charts, each an SVG image in a data URL."""
 
 import base64
 import io
@@ -13,57 +13,69 @@ from narriva import plots
 from narriva.arrays import Floats
 from narriva.metrics.cases import Cases
 from narriva.metrics.individual import reliability
-from narriva.reporting import tables
-
-Scores = Mapping[str, Any]
+from narriva.reporting.tables import Scores, arms_by_kind
 
 
 def draw_all(
-    scores: Scores, cases: Cases, chances: Floats, each: pd.DataFrame, questions: list[dict[str, Any]]
+    evaluation: Scores, cases: Cases, probabilities: Floats, accuracies: pd.DataFrame, questions: list[dict[str, Any]]
 ) -> dict[str, str]:
-    def people(axes: list[Any]) -> None:
-        plots.spread(axes[0], each["persona"])
-        confidence, accuracy = reliability(cases, chances)
-        _diagonal(axes[1], "Calibration, by tenths of confidence", "Confidence", "Accuracy")
-        axes[1].plot(confidence, accuracy, marker="o")
-
-    def shares(axes: list[Any]) -> None:
-        real, predicted = (np.concatenate([own[side] for own in questions]) for side in ("real", "predicted"))
-        _diagonal(axes[0], "Every option of every question", "Real share", "Predicted share")
-        axes[0].scatter(real, predicted, 10, alpha=0.4, linewidth=0, rasterized=True)
-        _iterations(axes[1], scores)
-
-    drawn: dict[str, Callable[[list[Any]], None]] = {
-        kind: partial(_arms, own) for kind, own in tables.arms(scores).items()
-    }
-    return {name: _image(draw) for name, draw in {**drawn, "people": people, "shares": shares}.items()}
+    """Return each image's data URL, under the name that the page uses for it. An image is two charts side by side."""
+    images = {}
+    for kind, arms in arms_by_kind(evaluation).items():
+        images[kind] = _side_by_side(
+            partial(_draw_bars, arms, "accuracy", "Accuracy"),
+            partial(_draw_bars, arms, "tv_complement_weighted", "1 - TVD"),
+        )
+    images["people"] = _side_by_side(
+        lambda axes: plots.spread(axes, accuracies["persona"]),
+        partial(_draw_calibration, cases, probabilities),
+    )
+    images["shares"] = _side_by_side(partial(_draw_shares, questions), partial(_draw_iterations, evaluation))
+    return images
 
 
-def _image(draw: Callable[[list[Any]], None]) -> str:
-    with plots.drawing(buffer := io.BytesIO(), 2, 3) as axes:
-        draw(axes)
-    return f"data:image/svg+xml;base64,{base64.b64encode(buffer.getvalue()).decode()}"
+def _side_by_side(draw_left: Callable[[Any], None], draw_right: Callable[[Any], None]) -> str:
+    """Call each function with the axes to draw on, and return the image as a data URL."""
+    svg = io.BytesIO()
+    with plots.drawing(svg, 2, 3) as (left, right):
+        draw_left(left)
+        draw_right(right)
+    return f"data:image/svg+xml;base64,{base64.b64encode(svg.getvalue()).decode()}"
 
 
-def _arms(arms: Mapping[str, Scores], axes: list[Any]) -> None:
-    for own, score, title in zip(axes, ("accuracy", "tv_complement_weighted"), ("Accuracy", "1 - TVD"), strict=True):
-        plots.bars(own, _with_intervals(arms, score), score, title)
+def _draw_bars(arms: Mapping[str, Scores], metric: str, title: str, axes: Any) -> None:
+    plots.bars(axes, _interval_table(arms, metric), metric, title)
 
 
-def _iterations(axes: Any, scores: Scores) -> None:
-    numbers = list(range(1, len(scores["generation_accuracy"]) + 1))
-    axes.plot(numbers, scores["generation_accuracy"], marker="o", label="Generation answers (fit)")
-    if scores["iterations"]:
-        plots.band(axes, numbers, _with_intervals(scores["iterations"], "accuracy"), "accuracy", "Held-out answers")
-    axes.set(title="Accuracy by iteration", xlabel="Iteration", xticks=numbers)
+def _draw_calibration(cases: Cases, probabilities: Floats, axes: Any) -> None:
+    confidence, accuracy = reliability(cases, probabilities)
+    _draw_diagonal(axes, "Calibration, by tenths of confidence", "Confidence", "Accuracy")
+    axes.plot(confidence, accuracy, marker="o")
+
+
+def _draw_shares(questions: list[dict[str, Any]], axes: Any) -> None:
+    real = np.concatenate([question["real"] for question in questions])
+    predicted = np.concatenate([question["predicted"] for question in questions])
+    _draw_diagonal(axes, "Every option of every question", "Real share", "Predicted share")
+    axes.scatter(real, predicted, 10, alpha=0.4, linewidth=0, rasterized=True)
+
+
+def _draw_iterations(evaluation: Scores, axes: Any) -> None:
+    iterations = list(range(1, len(evaluation["generation_accuracy"]) + 1))
+    axes.plot(iterations, evaluation["generation_accuracy"], marker="o", label="Generation answers (fit)")
+    if evaluation["iterations"]:
+        held_out = _interval_table(evaluation["iterations"], "accuracy")
+        plots.band(axes, iterations, held_out, "accuracy", "Held-out answers")
+    axes.set(title="Accuracy by iteration", xlabel="Iteration", xticks=iterations)
     axes.legend()
 
 
-def _with_intervals(arms: Mapping[str, Scores], score: str) -> pd.DataFrame:
-    rows = {arm: [own[score], *own["intervals"][score]] for arm, own in arms.items()}
-    return pd.DataFrame.from_dict(rows, orient="index", columns=[score, f"{score}_low", f"{score}_high"])
-
-
-def _diagonal(axes: Any, title: str, x: str, y: str) -> None:
+def _draw_diagonal(axes: Any, title: str, xlabel: str, ylabel: str) -> None:
     axes.plot([0, 1], [0, 1], color=plots.MUTED, linestyle=":")
-    axes.set(title=title, xlabel=x, ylabel=y)
+    axes.set(title=title, xlabel=xlabel, ylabel=ylabel)
+
+
+def _interval_table(arms: Mapping[str, Scores], metric: str) -> pd.DataFrame:
+    """Return a row for each arm, with the metric and both ends of its interval."""
+    rows = {arm: [scores[metric], *scores["intervals"][metric]] for arm, scores in arms.items()}
+    return pd.DataFrame.from_dict(rows, orient="index", columns=[metric, f"{metric}_low", f"{metric}_high"])

@@ -3,54 +3,55 @@
 import shlex
 from collections.abc import Iterator, Mapping
 from importlib.metadata import version
-from typing import Any
 
 from narriva.metrics.bootstrap import RESAMPLES
 from narriva.metrics.population import effective_size
 from narriva.panels.panel import Panel
+from narriva.reporting.tables import Scores
 from narriva.settings import command_flags
 
-_UNITS = {"answers": "each person's answers", "questions": "the questions", "scenarios": "the scenarios"}
+_HOLDOUT_UNITS = {"answers": "each person's answers", "questions": "the questions", "scenarios": "the scenarios"}
 
 
-def paragraph(panel: Panel, scores: Mapping[str, Any]) -> str:
-    return " ".join([*_data(panel, scores), *_run(panel, scores)])
+def paragraph(panel: Panel, evaluation: Scores) -> str:
+    """Return a paragraph that describes the data and the run."""
+    return " ".join([*_data_sentences(panel, evaluation), *_run_sentences(panel, evaluation)])
 
 
-def command(panel: Panel) -> str:
-    origin, models = panel.split.survey.origin, panel.models
-    named = (
-        {"lm": models["predict"]}
-        if len(set(models.values())) == 1
-        else {f"{role}_lm": own for role, own in models.items()}
-    )
-    reading = {name: origin.get(name) for name in ("codebook", "qsf", "demographics")}
-    some = panel.folder.get("wanted") < panel.split.generation.responded.sum()
-    settings = {
-        **panel.recipe["settings"],
-        "template": panel.template,
-        "limit": panel.folder.get("wanted") if some else None,
-    }
-    flags = command_flags({**reading, **settings, **named}, always=["holdout", "seed", "limit"])
+def compile_command(panel: Panel) -> str:
+    """Return the command that would compile this panel again."""
+    origin = panel.split.survey.origin
+    arguments = {name: origin.get(name) for name in ("codebook", "qsf", "demographics")}
+    arguments.update(panel.recipe["settings"])
+    arguments["template"] = panel.template
+    wanted = panel.folder.get("wanted")
+    arguments["limit"] = wanted if wanted < panel.split.generation.responded.sum() else None
+    if len(set(panel.models.values())) == 1:
+        arguments["lm"] = panel.models["predict"]
+    else:
+        arguments.update({f"{role}_lm": model for role, model in panel.models.items()})
+    flags = command_flags(arguments, always=["holdout", "seed", "limit"])
     return f"narriva compile {shlex.quote(origin.get('file', 'FILE'))} {flags}"
 
 
-def _data(panel: Panel, scores: Mapping[str, Any]) -> Iterator[str]:
+def _data_sentences(panel: Panel, evaluation: Scores) -> Iterator[str]:
     survey = panel.split.survey
     origin = survey.origin
     yield (
         f"The survey ({origin.get('format', 'a table')}, fingerprint {panel.recipe['data']}) has "
         f"{len(survey.respondents):,} respondents and {len(survey.questions):,} questions."
     )
-    dropped = "; ".join(f"{count:,} ({reason})" for reason, count in scores["dropped_rows"].items())
+    dropped = "; ".join(f"{count:,} ({reason})" for reason, count in evaluation["dropped_rows"].items())
     yield f"Rows dropped: {dropped or 'none'}."
-    yield f"Columns excluded: {len(survey.excluded):,}{', listed below' * bool(survey.excluded)}."
-    yield from (f"Attention check kept out of personas: {name}." for name in origin.get("attention_checks", ()))
-    yield from (f"{count:,} respondents {reason}, and were kept." for reason, count in scores["flagged"].items())
-    recodes = [
-        f"{name} ({', '.join(f'{old} to {new}' if new else f'{old} dropped' for old, new in own.items())})"
-        for name, own in origin.get("recodes", {}).items()
-    ]
+    if survey.excluded:
+        yield f"Columns excluded: {len(survey.excluded):,}, listed below."
+    else:
+        yield "Columns excluded: 0."
+    for column in origin.get("attention_checks", ()):
+        yield f"Attention check kept out of personas: {column}."
+    for reason, count in evaluation["flagged"].items():
+        yield f"{count:,} respondents {reason}, and were kept."
+    recodes = [_describe_recode(column, recode) for column, recode in origin.get("recodes", {}).items()]
     yield f"Recodes: {'; '.join(recodes) or 'none'}."
     yield f"Demographics were {'in' if origin.get('demographics') else 'not in'} the personas."
     if survey.weights is None:
@@ -62,29 +63,41 @@ def _data(panel: Panel, scores: Mapping[str, Any]) -> Iterator[str]:
         )
 
 
-def _run(panel: Panel, scores: Mapping[str, Any]) -> Iterator[str]:
-    s, counts = panel.settings, scores["respondents"]
+def _describe_recode(column: str, recode: Mapping[str, str | None]) -> str:
+    changes = [f"{old} to {new}" if new else f"{old} dropped" for old, new in recode.items()]
+    return f"{column} ({', '.join(changes)})"
+
+
+def _run_sentences(panel: Panel, evaluation: Scores) -> Iterator[str]:
+    settings = panel.settings
+    counts = evaluation["respondents"]
     yield (
-        f"A fifth of {_UNITS[s.holdout]} was held out (split unit: {s.holdout}; seed {s.seed}). A quarter of that was "
-        f"for calibration; the rest, {scores['answers']:,} answers by {counts['scored']:,} people, is scored here."
+        f"A fifth of {_HOLDOUT_UNITS[settings.holdout]} was held out "
+        f"(split unit: {settings.holdout}; seed {settings.seed}). A quarter of that was for calibration; "
+        f"the rest, {evaluation['answers']:,} answers by {counts['scored']:,} people, is scored here."
     )
-    served = [
-        f"{use['stage']} by {use['model']} (version {use['served_by'] or 'not reported'}, temperature "
-        f"{'as the model chose' if use['temperature'] is None else use['temperature']})"
-        for use in scores["applied"]
-    ]
-    yield f"Narriva {panel.folder.get('version') or version('narriva')} used " + (
-        f"a language model: {'; '.join(dict.fromkeys(served))}."
-        if served
-        else "its embedded engine, and no language model."
-    )
+    yield f"Narriva {panel.folder.get('version') or version('narriva')} used {_describe_models(evaluation)}."
+    loop = ", by the loop of the paper as written" if settings.paper else ""
     yield (
-        f'Personas of at most {s.length:,} characters were written with the template "{panel.template}", from '
-        f"{s.candidates} candidates in each of up to {s.iterations} iterations at temperature {s.temperature:g}"
-        f"{', by the loop of the paper as written' * s.paper}."
+        f'Personas of at most {settings.length:,} characters were written with the template "{panel.template}", from '
+        f"{settings.candidates} candidates in each of up to {settings.iterations} iterations "
+        f"at temperature {settings.temperature:g}{loop}."
     )
-    if scores["blend"]:
+    if evaluation["blend"]:
         yield "Its probabilities were mixed with the embedded engine's, by weights learned on calibration answers."
     if counts["edited"]:
         yield f"{counts['edited']:,} personas have edits or rules, which may reflect held-out answers."
     yield f"Intervals are 95%, from {RESAMPLES:,} bootstrap resamples of respondents and, for new questions, scenarios."
+
+
+def _describe_models(evaluation: Scores) -> str:
+    """Return a phrase that names the model, its version and its temperature at each stage."""
+    if not evaluation["applied"]:
+        return "its embedded engine, and no language model"
+    stages = []
+    for applied in evaluation["applied"]:
+        model_version = applied["served_by"] or "not reported"
+        temperature = "as the model chose" if applied["temperature"] is None else applied["temperature"]
+        stages.append(f"{applied['stage']} by {applied['model']} (version {model_version}, temperature {temperature})")
+    distinct_stages = dict.fromkeys(stages)
+    return f"a language model: {'; '.join(distinct_stages)}"

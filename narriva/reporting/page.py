@@ -13,29 +13,39 @@ from narriva.reporting import charts, methods, tables
 
 
 def report(panel: str | Path | Panel, out: str | Path = "report.html", *, personas: bool = False) -> Path:
-    """A page that loads nothing and names nobody, unless `personas` lists them. No model is ever called."""
-    panel, path = open_panel(panel), Path(out)
+    """Write the report to `out` and return its path. No model is called.
+
+    The page loads nothing from elsewhere. It names no respondent, unless `personas` adds the list of personas.
+    """
+    panel = open_panel(panel)
+    path = Path(out)
     panel.check_output(path)
     if path.suffix.lower() not in (".html", ".htm"):
         raise NarrivaError(f"{path} should end in .html.")
-    scores, cases, chances = replayed(panel)
-    questions, each = tables.questions(cases, chances["persona"]), tables.respondents(cases, chances)
-    loader = jinja2.PackageLoader("narriva.reporting", ".")
-    environment = jinja2.Environment(loader=loader, autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
-    page = environment.get_template("page.html").render(
+    evaluation, cases, probabilities_by_arm = replayed(panel)
+    probabilities = probabilities_by_arm["persona"]
+    questions = tables.question_shares(cases, probabilities)
+    accuracies = tables.respondent_accuracies(cases, probabilities_by_arm)
+    page = _load_template().render(
         name=panel.path.resolve().name,
         synthetic=panel.split.survey.origin.get("synthetic", False),
-        found=scores,
-        arms=tables.arms(scores),
-        charts=charts.draw_all(scores, cases, chances["persona"], each, questions),
-        each=each["persona"],
+        evaluation=evaluation,
+        arms_by_kind=tables.arms_by_kind(evaluation),
+        charts=charts.draw_all(evaluation, cases, probabilities, accuracies, questions),
+        respondent_accuracy=accuracies["persona"],
         questions=questions,
-        subgroups=tables.subgroups(panel.split.survey, each),
-        smallest=SMALLEST_GROUP,
-        failures=Counter(scores["failures"].values()),
-        methods=methods.paragraph(panel, scores),
-        command=methods.command(panel),
+        subgroups=tables.subgroup_gaps(panel.split.survey, accuracies),
+        smallest_group=SMALLEST_GROUP,
+        failures=Counter(evaluation["failures"].values()),
+        methods=methods.paragraph(panel, evaluation),
+        command=methods.compile_command(panel),
         personas=panel.personas() if personas else {},
     )
     path.write_text(page, encoding="utf-8")
     return path
+
+
+def _load_template() -> jinja2.Template:
+    loader = jinja2.PackageLoader("narriva.reporting", ".")
+    environment = jinja2.Environment(loader=loader, autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
+    return environment.get_template("page.html")

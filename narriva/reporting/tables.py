@@ -13,50 +13,69 @@ from narriva.metrics.comparison import accuracy_by_respondent, mean_row
 from narriva.metrics.population import SMALLEST_GROUP
 from narriva.surveys.survey import Survey
 
-
-def arms(scores: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
-    """For known and for new questions, the scores of the personas and of each baseline."""
-    names = arm_names(scores["engine"])
-    parts = {kind: scores[kind] for kind in ("known", "new") if scores[kind]}
-    return {
-        kind: {"Persona": part}
-        | {label: part["baselines"][arm] for arm, label in names.items() if arm in part["baselines"]}
-        for kind, part in parts.items()
-    }
+Scores = Mapping[str, Any]
+"""An evaluation, or the part of it that is about one arm or one kind of question."""
 
 
-def respondents(cases: Cases, chances: Mapping[str, Floats]) -> pd.DataFrame:
-    return pd.DataFrame({arm: accuracy_by_respondent(cases, chances[arm]) for arm in ("persona", "crowd")})
+def arms_by_kind(evaluation: Scores) -> dict[str, dict[str, Scores]]:
+    """Return, for known and for new questions, the scores of the personas and of each baseline by label."""
+    labels = arm_names(evaluation["engine"])
+    by_kind = {}
+    for kind in ("known", "new"):
+        if scores := evaluation[kind]:
+            baselines = scores["baselines"]
+            labelled_baselines = {label: baselines[arm] for arm, label in labels.items() if arm in baselines}
+            by_kind[kind] = {"Persona": scores, **labelled_baselines}
+    return by_kind
 
 
-def questions(cases: Cases, chances: Floats) -> list[dict[str, Any]]:
-    """Weighted shares among the held-out answers, for the questions with the most of them first."""
-    survey = cases.survey
-    weights = survey.weighting[cases.rows][cases.cells.owner] + 1e-12
-    real, predicted = (
-        survey.cells.split(
-            survey.cells.normalise(np.bincount(cases.survey_cells, own * weights, len(survey.cells)) + 1e-300)
-        )
-        for own in (cases.indicators(cases.choices), chances)
-    )
-    bases = np.bincount(cases.columns, minlength=len(survey.questions))
+def respondent_accuracies(cases: Cases, probabilities_by_arm: Mapping[str, Floats]) -> pd.DataFrame:
+    """Return a row for each respondent, with their accuracy in the columns `persona` and `crowd`."""
+    return pd.DataFrame({arm: accuracy_by_respondent(cases, probabilities_by_arm[arm]) for arm in ("persona", "crowd")})
+
+
+def question_shares(cases: Cases, probabilities: Floats) -> list[dict[str, Any]]:
+    """Return each question's real and predicted shares, starting with the question with the most held-out answers."""
+    questions = cases.survey.questions
+    real = _weighted_shares(cases, cases.indicators(cases.choices))
+    predicted = _weighted_shares(cases, probabilities)
+    answer_counts = np.bincount(cases.columns, minlength=len(questions))
     return [
-        {"question": survey.questions[n], "n": int(bases[n]), "real": real[n], "predicted": predicted[n]}
-        for n in np.argsort(-bases, kind="stable")
-        if bases[n]
+        {
+            "question": questions[column],
+            "n": int(answer_counts[column]),
+            "real": real[column],
+            "predicted": predicted[column],
+        }
+        for column in np.argsort(-answer_counts, kind="stable")
+        if answer_counts[column]
     ]
 
 
-def subgroups(survey: Survey, each: pd.DataFrame) -> dict[str, list[dict[str, Any]]]:
-    """Each group's accuracy, and its gap from everybody's. A small group is neither shown nor named."""
-    rows, overall, found = [survey.rows[name] for name in each.index], each["persona"].mean(), {}
-    for name, values in survey.attributes.items():
-        groups = [
-            {"group": label, "n": len(own), "crowd": own["crowd"].mean(), "accuracy": own["persona"].mean()}
-            | mean_row("gap", (own["persona"] - overall).to_numpy())
-            for label, own in each.groupby(np.array(values)[rows])
-            if label and len(own) >= SMALLEST_GROUP
-        ]
+def subgroup_gaps(survey: Survey, accuracies: pd.DataFrame) -> dict[str, list[dict[str, Any]]]:
+    """Return, by attribute, each group's accuracy and its gap from everybody's.
+
+    Small groups are left out, and so is an attribute with fewer than two groups left.
+    """
+    rows = [survey.rows[respondent] for respondent in accuracies.index]
+    overall_accuracy = accuracies["persona"].mean()
+    groups_by_attribute = {}
+    for attribute, values in survey.attributes.items():
+        groups = []
+        for label, members in accuracies.groupby(np.array(values)[rows]):
+            if label and len(members) >= SMALLEST_GROUP:
+                means = {"crowd": members["crowd"].mean(), "accuracy": members["persona"].mean()}
+                gap = mean_row("gap", (members["persona"] - overall_accuracy).to_numpy())
+                groups.append({"group": label, "n": len(members), **means, **gap})
         if len(groups) > 1:
-            found[name] = groups
-    return found
+            groups_by_attribute[attribute] = groups
+    return groups_by_attribute
+
+
+def _weighted_shares(cases: Cases, probabilities: Floats) -> list[Floats]:
+    """Return, for each question of the survey, the weighted mean of its cases' probabilities for each option."""
+    survey = cases.survey
+    # The tiny terms avoid 0 / 0 where a question has only weights of zero, or no cases.
+    weights = survey.weighting[cases.rows][cases.cells.owner] + 1e-12
+    totals = np.bincount(cases.survey_cells, probabilities * weights, len(survey.cells)) + 1e-300
+    return survey.cells.split(survey.cells.normalise(totals))
