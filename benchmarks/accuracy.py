@@ -34,72 +34,111 @@ from narriva.surveys.survey import Survey
 Rows = list[dict[Any, Any]]
 
 
+def read_rows(path: Path) -> Rows:
+    """Return the rows of a long table, with every value as text."""
+    return pd.read_csv(path, dtype=str, keep_default_na=False).to_dict("records")
+
+
+def survey_table(rows: Rows) -> pd.DataFrame:
+    """Return the rows as a table without the column `split`, which Narriva would take for context."""
+    return pd.DataFrame(rows).drop(columns="split", errors="ignore")
+
+
 def split(rows: Rows, hide: str, seed: int) -> tuple[Rows, Rows]:
+    """Return the shown rows and the hidden rows."""
     table = pd.DataFrame(rows)
     if hide == "marked":
         hidden = table["split"] == "test"
     elif hide == "answers":
-        hidden = pd.Series(table.index.isin(table.groupby("respondent").sample(frac=0.2, random_state=seed).index))
+        sampled = table.groupby("respondent").sample(frac=0.2, random_state=seed)
+        hidden = pd.Series(table.index.isin(sampled.index))
     else:
-        values = table[hide.removesuffix("s")]
-        hidden = values.isin(values.drop_duplicates().sample(frac=0.2, random_state=seed))
+        column = table[hide.removesuffix("s")]
+        hidden = column.isin(column.drop_duplicates().sample(frac=0.2, random_state=seed))
     return table[~hidden].to_dict("records"), table[hidden].to_dict("records")
 
 
-def surveys(shown: Rows, hidden: Rows) -> tuple[Survey, Survey]:
-    """The shown and the hidden answers, over the same respondents and questions."""
-    whole = narriva.read_survey(pd.DataFrame(shown + hidden).drop(columns="split", errors="ignore"))
-    seen = narriva.read_survey(pd.DataFrame(shown).drop(columns="split", errors="ignore"))
-    answers = np.full_like(whole.answers, -1)
-    answers[: len(seen.respondents), : len(seen.questions)] = seen.answers
-    generation = replace(whole, questions=seen.questions + whole.questions[len(seen.questions) :], answers=answers)
-    return generation, replace(generation, answers=whole.answers).only((answers < 0) & generation.responded[:, None])
+def aligned_surveys(shown_rows: Rows, hidden_rows: Rows) -> tuple[Survey, Survey]:
+    """Return a survey of the shown answers and one of the hidden answers, with the same respondents and questions."""
+    whole = narriva.read_survey(survey_table(shown_rows + hidden_rows))
+    shown = narriva.read_survey(survey_table(shown_rows))
+    # The shown rows come first, so their respondents and questions are the first ones of the whole survey.
+    shown_answers = np.full_like(whole.answers, -1)
+    shown_answers[: len(shown.respondents), : len(shown.questions)] = shown.answers
+    questions = shown.questions + whole.questions[len(shown.questions) :]
+    generation = replace(whole, questions=questions, answers=shown_answers)
+    is_hidden = (shown_answers < 0) & generation.responded[:, None]
+    return generation, replace(generation, answers=whole.answers).only(is_hidden)
 
 
-def each(hidden: Survey, predict: Callable[[str, list[Question]], list[Floats]]) -> Floats:
-    asked = ((name, [answer.question for answer in hidden.history(name)]) for name in hidden.respondents)
-    return np.concatenate([chances for name, questions in asked if questions for chances in predict(name, questions)])
+def predict_hidden(hidden: Survey, predict: Callable[[str, list[Question]], list[Floats]]) -> Floats:
+    """Call `predict(respondent, questions)` for everybody with hidden answers, and join the probabilities."""
+    probabilities = []
+    for respondent in hidden.respondents:
+        questions = [answer.question for answer in hidden.history(respondent)]
+        if questions:
+            probabilities += predict(respondent, questions)
+    return np.concatenate(probabilities)
 
 
-def newcomers(generation: Survey, hidden: Survey) -> Floats:
-    """Each quarter of the respondents is predicted with a population model that never saw them."""
-    quarter = np.arange(len(generation.respondents)) % 4
-    engines = [Engine(fit_calibrated(generation.only((quarter != n)[:, None]), Settings.length)) for n in range(4)]
+def predict_as_newcomers(generation: Survey, hidden: Survey) -> Floats:
+    """Predict each quarter of the respondents with a population model that never saw them."""
+    quarters = np.arange(len(generation.respondents)) % 4
+    engines = []
+    for quarter in range(4):
+        others = generation.only((quarters != quarter)[:, None])
+        engines.append(Engine(fit_calibrated(others, Settings.length)))
 
-    def predict(name: str, questions: list[Question]) -> list[Floats]:
-        engine: Engine = engines[quarter[generation.rows[name]]]
+    def predict(respondent: str, questions: list[Question]) -> list[Floats]:
+        engine: Engine = engines[quarters[generation.rows[respondent]]]
         engine.predictor.prepare(generation.questions)
-        return engine.predict(engine.one_pass(generation.history(name), Settings.length), questions)
+        return engine.predict(engine.one_pass(generation.history(respondent), Settings.length), questions)
 
-    return each(hidden, predict)
+    return predict_hidden(hidden, predict)
 
 
 def compare(generation: Survey, hidden: Survey, *, with_newcomers: bool) -> dict[str, Any]:
-    cases, start = Cases.of(hidden), time.perf_counter()
+    """Return each method's mean accuracy over respondents, the loop's gain over one pass, and the time to compile."""
+    cases = Cases.of(hidden)
+    start = time.perf_counter()
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
         panel = narriva.compile(generation, holdout="none")
-        seconds, engine, personas = time.perf_counter() - start, panel.engine, panel.learned()
-        singles = narriva.summary(panel)["single_answer_share"]
+        compile_seconds = time.perf_counter() - start
+        engine = panel.engine
+        personas = panel.learned()
+        single_answer_share = narriva.summary(panel)["single_answer_share"]
     assert engine is not None
     engine.predictor.prepare(generation.questions)
 
-    def one_pass(name: str) -> str:
-        return engine.one_pass(generation.history(name), Settings.length)
+    def from_persona(respondent: str, questions: list[Question]) -> list[Floats]:
+        return engine.predict(personas[respondent], questions)
+
+    def from_one_pass(respondent: str, questions: list[Question]) -> list[Floats]:
+        return engine.predict(engine.one_pass(generation.history(respondent), Settings.length), questions)
+
+    def from_all_answers(respondent: str, questions: list[Question]) -> list[Floats]:
+        return engine.predict_from_answers(generation.history(respondent), questions)
 
     arms = {
-        "persona": each(hidden, lambda name, asked: engine.predict(personas[name], asked)),
-        "one_pass": each(hidden, lambda name, asked: engine.predict(one_pass(name), asked)),
-        "all_answers": each(hidden, lambda name, asked: engine.predict_from_answers(generation.history(name), asked)),
+        "persona": predict_hidden(hidden, from_persona),
+        "one_pass": predict_hidden(hidden, from_one_pass),
+        "all_answers": predict_hidden(hidden, from_all_answers),
         "logistic_regression": logistic_regression(generation, cases),
         "gradient_boosting": gradient_boosting(generation, cases),
         "crowd": baselines.crowd(generation, cases),
-        **({"newcomers": newcomers(generation, hidden)} if with_newcomers else {}),
     }
-    hits = pd.DataFrame({arm: individual.hits(cases, chances) for arm, chances in arms.items()})
-    by_person = hits.groupby(cases.rows).mean()
-    gain = by_person["persona"] - by_person["one_pass"]
-    figures = {"loop_gain": gain.mean(), "loop_gain_error": gain.sem(), "single_answer_share": singles}
-    return {**{arm: by_person[arm].mean() for arm in arms}, **figures, "compile_seconds": seconds}
+    if with_newcomers:
+        arms["newcomers"] = predict_as_newcomers(generation, hidden)
+    hits = pd.DataFrame({arm: individual.hits(cases, probabilities) for arm, probabilities in arms.items()})
+    accuracies = hits.groupby(cases.rows).mean()
+    gain = accuracies["persona"] - accuracies["one_pass"]
+    return {
+        **{arm: accuracies[arm].mean() for arm in arms},
+        "loop_gain": gain.mean(),
+        "loop_gain_error": gain.sem(),
+        "single_answer_share": single_answer_share,
+        "compile_seconds": compile_seconds,
+    }
 
 
 def main() -> None:
@@ -109,11 +148,12 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--splitter")
     parser.add_argument("--newcomers", action="store_true", help="also score people whom the population never saw")
-    given = parser.parse_args()
-    rows = pd.read_csv(given.table, dtype=str, keep_default_na=False).to_dict("records")
-    splitter = runpy.run_path(given.splitter)["split"] if given.splitter else split
-    found = compare(*surveys(*splitter(rows, given.hide, given.seed)), with_newcomers=given.newcomers)
-    print(json.dumps({name: round(value, 4) for name, value in found.items()}))
+    arguments = parser.parse_args()
+    splitter = runpy.run_path(arguments.splitter)["split"] if arguments.splitter else split
+    shown_rows, hidden_rows = splitter(read_rows(arguments.table), arguments.hide, arguments.seed)
+    generation, hidden = aligned_surveys(shown_rows, hidden_rows)
+    figures = compare(generation, hidden, with_newcomers=arguments.newcomers)
+    print(json.dumps({name: round(value, 4) for name, value in figures.items()}))
 
 
 if __name__ == "__main__":

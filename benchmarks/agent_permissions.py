@@ -27,30 +27,44 @@ OPTIONS = ("Yes, always share", "Yes, but ask me next time", "No, but ask me nex
 
 
 def build(out: Path, source: Path | None = None, upstream: str = UPSTREAM) -> None:
-    study, processed, queries = (_fetch(name, source, upstream) for name in CHECKSUMS)
-    by_id = {query["id"]: query for query in queries}
-    decisions = [
-        row | _judged(by_id[task["id"]], row["data"])
-        for person in study
-        if person["Valid"]
-        for task in person["task3"]
-        for row in _rows(person["uuid"], task, OPTIONS)
-    ]
-    firm = [
-        row | {"split": split}
-        for name, person in processed.items()
-        for split in ("train", "test")
-        for task in person[f"{split}ing"]
-        for row in _rows(name, task, (OPTIONS[0], OPTIONS[-1]))
-    ]
+    """Write decisions.csv, always_or_never.csv and CREDIT.txt into `out`."""
+    study = _fetch("data/user_study.json", source, upstream)
+    processed = _fetch("data/processed_dataset.json", source, upstream)
+    queries = _fetch("queries.json", source, upstream)
     out.mkdir(parents=True, exist_ok=True)
-    order = ["respondent", "question", "options", "answer", "request", "topic", "data", "recipient", "necessity"]
-    pd.DataFrame(decisions)[order].to_csv(out / "decisions.csv", index=False)
-    pd.DataFrame(firm).to_csv(out / "always_or_never.csv", index=False)
-    (out / "CREDIT.txt").write_text(f"{__doc__.partition('pinned commit. ')[2]}\nSource: {UPSTREAM}\n")
+    _all_decisions(study, queries).to_csv(out / "decisions.csv", index=False)
+    _always_or_never(processed).to_csv(out / "always_or_never.csv", index=False)
+    credit = __doc__.partition("pinned commit. ")[2]
+    (out / "CREDIT.txt").write_text(f"{credit}\nSource: {UPSTREAM}\n")
+
+
+def _all_decisions(study: list[dict[str, Any]], queries: list[dict[str, Any]]) -> pd.DataFrame:
+    """Return a row for each decision of each valid participant."""
+    queries_by_id = {query["id"]: query for query in queries}
+    rows = []
+    for person in study:
+        if not person["Valid"]:
+            continue
+        for task in person["task3"]:
+            for row in _task_rows(person["uuid"], task, OPTIONS):
+                rows.append(row | _topic_and_necessity(queries_by_id[task["id"]], row["data"]))
+    columns = ["respondent", "question", "options", "answer", "request", "topic", "data", "recipient", "necessity"]
+    return pd.DataFrame(rows)[columns]
+
+
+def _always_or_never(processed: dict[str, Any]) -> pd.DataFrame:
+    """Return a row for each "always" or "never" decision, marked as the authors split them."""
+    options = (OPTIONS[0], OPTIONS[-1])
+    rows = []
+    for respondent, person in processed.items():
+        for split, tasks in (("train", person["training"]), ("test", person["testing"])):
+            for task in tasks:
+                rows += [row | {"split": split} for row in _task_rows(respondent, task, options)]
+    return pd.DataFrame(rows)
 
 
 def _fetch(name: str, source: Path | None, upstream: str) -> Any:
+    """Return the parsed file, from `source` if given and otherwise downloaded. Exit if its checksum differs."""
     if source:
         data = (source / Path(name).name).read_bytes()
     else:
@@ -61,23 +75,36 @@ def _fetch(name: str, source: Path | None, upstream: str) -> Any:
     return json.loads(data)
 
 
-def _rows(respondent: str, task: Mapping[str, Any], options: tuple[str, ...]) -> Iterator[dict[str, str]]:
+def _task_rows(respondent: str, task: Mapping[str, Any], options: tuple[str, ...]) -> Iterator[dict[str, str]]:
+    """Yield a row for each piece of data that the respondent decided on for one request."""
     request = task["query"].strip()
-    for key, answer in task["answer"].items():
-        tool, _, data = (part.strip() for part in key.partition(","))
-        recipient, named = ("the assistant itself",) * 2 if tool == "mira" else (tool, f"the {tool} tool")
-        question = f'You ask an AI assistant: "{request}" May it share "{data}" with {named}?'
-        asked = {"respondent": respondent, "question": question, "options": "|".join(options), "answer": answer}
-        yield asked | {"request": request, "data": data, "recipient": recipient}
+    for tool_and_data, answer in task["answer"].items():
+        tool, _, data = (part.strip() for part in tool_and_data.partition(","))
+        if tool == "mira":  # the study's name for the assistant
+            recipient = recipient_phrase = "the assistant itself"
+        else:
+            recipient = tool
+            recipient_phrase = f"the {tool} tool"
+        yield {
+            "respondent": respondent,
+            "question": f'You ask an AI assistant: "{request}" May it share "{data}" with {recipient_phrase}?',
+            "options": "|".join(options),
+            "answer": answer,
+            "request": request,
+            "data": data,
+            "recipient": recipient,
+        }
 
 
-def _judged(query: Mapping[str, Any], data: str) -> dict[str, str]:
-    needless = data.casefold() in query["data_incorrect"].casefold()
-    return {"topic": query["domain"], "necessity": f"{'not ' * needless}needed for the request"}
+def _topic_and_necessity(query: Mapping[str, Any], data: str) -> dict[str, str]:
+    is_needless = data.casefold() in query["data_incorrect"].casefold()
+    necessity = "not needed for the request" if is_needless else "needed for the request"
+    return {"topic": query["domain"], "necessity": necessity}
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("out", type=Path)
     parser.add_argument("--source", type=Path, help="a folder that already holds the three files")
-    build(**vars(parser.parse_args()))
+    arguments = parser.parse_args()
+    build(arguments.out, arguments.source)

@@ -22,39 +22,57 @@ from narriva.text import tidy
 FOLDS = 4
 
 
-def cases(folder: Path, kind: str) -> list[Case]:
-    """For `new`, the hidden questions are hidden from everyone; for `known`, only from those who were predicted."""
+def load_cases(folder: Path, kind: str) -> list[Case]:
+    """Return a case for each recorded prediction, with the embedded engine's prediction beside it.
+
+    For the kind `new`, the hidden questions are hidden from everyone; for `known`, only from those who were predicted.
+    """
+    is_new = kind == "new"
     survey = read_survey(folder / "data/agent_permissions/decisions.csv")
     recorded = pd.read_csv(folder / "reference/predictions.csv")
-    texts = list(map(tidy, (folder / "reference/hidden_questions.txt").read_text(encoding="utf-8").splitlines()))
-    hidden = np.isin([question.text for question in survey.questions], texts)
-    people = np.isin(survey.respondents, recorded["respondent"]) | (kind == "new")
-    generation = survey.only(~np.outer(people, hidden))
-    engine, found = Engine(fit_calibrated(generation, Settings.length)), []
+    hidden_texts = (folder / "reference/hidden_questions.txt").read_text(encoding="utf-8").splitlines()
+    hidden_questions = np.isin([question.text for question in survey.questions], [tidy(text) for text in hidden_texts])
+    hidden_from = survey.respondents if is_new else recorded["respondent"]
+    hidden_respondents = np.isin(survey.respondents, hidden_from)
+    generation = survey.only(~np.outer(hidden_respondents, hidden_questions))
+    engine = Engine(fit_calibrated(generation, Settings.length))
     engine.predictor.prepare(survey.questions)
+
+    cases = []
     for respondent, rows in recorded.groupby("respondent"):
         persona = engine.one_pass(generation.history(str(respondent)), Settings.length)
-        given = {answer.question.text: answer for answer in survey.history(str(respondent))}
-        answers = [given[tidy(text)] for text in rows["question"]]
-        embedded = engine.predict(persona, [answer.question for answer in answers])
-        for answer, model, own in zip(answers, rows["probabilities"], embedded, strict=True):
-            found.append(Case(np.array(model.split("|"), dtype=float), own, answer.choice, kind == "new"))
-    return found
+        answers_by_text = {answer.question.text: answer for answer in survey.history(str(respondent))}
+        answers = [answers_by_text[tidy(text)] for text in rows["question"]]
+        model_predictions = [np.array(text.split("|"), dtype=float) for text in rows["probabilities"]]
+        embedded_predictions = engine.predict(persona, [answer.question for answer in answers])
+        for answer, model, embedded in zip(answers, model_predictions, embedded_predictions, strict=True):
+            cases.append(Case(model, embedded, answer.choice, is_new))
+    return cases
 
 
 def compare(folder: Path, kind: str) -> dict[str, dict[str, float]]:
-    every = cases(folder, kind)
-    folds = np.random.default_rng(0).permutation(len(every)) % FOLDS
+    """Return the accuracy and log loss of the model, of the embedded engine and of their mix."""
+    cases = load_cases(folder, kind)
+    folds = np.random.default_rng(0).permutation(len(cases)) % FOLDS
     rows = []
     for fold in range(FOLDS):
-        blend = Blend.fit([case for case, own in zip(every, folds, strict=True) if own == fold])
-        for case in (case for case, own in zip(every, folds, strict=True) if own != fold):
-            arms = {"model": case.model, "embedded": case.embedded, "mix": blend.apply(*case[:2], new=case.new)}
-            rows += [(arm, p.argmax() == case.choice, -np.log(max(p[case.choice], 1e-4))) for arm, p in arms.items()]
-    means = pd.DataFrame(rows, columns=["arm", "accuracy", "log_loss"]).groupby("arm").mean()
-    return {str(arm): {str(name): float(value) for name, value in own.items()} for arm, own in means.iterrows()}
+        training_cases = [cases[index] for index in np.flatnonzero(folds == fold)]
+        test_cases = [cases[index] for index in np.flatnonzero(folds != fold)]
+        blend = Blend.fit(training_cases)
+        for case in test_cases:
+            mix = blend.apply(case.model, case.embedded, new=case.new)
+            for arm, probabilities in {"model": case.model, "embedded": case.embedded, "mix": mix}.items():
+                is_right = probabilities.argmax() == case.choice
+                log_loss = -np.log(max(probabilities[case.choice], 1e-4))
+                rows.append({"arm": arm, "accuracy": is_right, "log_loss": log_loss})
+    means = pd.DataFrame(rows).groupby("arm").mean()
+    return {
+        str(arm): {"accuracy": float(scores["accuracy"]), "log_loss": float(scores["log_loss"])}
+        for arm, scores in means.iterrows()
+    }
 
 
 if __name__ == "__main__":
     for kind in ("new", "known"):
-        print(f"{kind} questions\n{pd.DataFrame(compare(Path(sys.argv[1]), kind)).round(3)}")
+        table = pd.DataFrame(compare(Path(sys.argv[1]), kind))
+        print(f"{kind} questions\n{table.round(3)}")

@@ -15,31 +15,40 @@ from typing import Any
 
 from tests.scripted import Server, sampling
 
-LATENCY, CONCURRENCY = 0.2, 64
+LATENCY = 0.2
+CONCURRENCY = 64
 
 
-def compile_at(server: Any, file: Path, *flags: str) -> Any:
+def run_compile(server: Any, file: Path, *flags: str) -> Any:
+    """Run `narriva compile` against the server in a temporary folder, and return its JSON."""
     command = [sys.executable, "-m", "narriva", "compile", str(file.resolve()), "--no-early-stop", "--json", *flags]
-    model = ["--lm", "openai/gpt-4o-mini", "--api-base", server.url, "--max-cost", "1000"]
+    model_flags = ["--lm", "openai/gpt-4o-mini", "--api-base", server.url, "--max-cost", "1000"]
     with tempfile.TemporaryDirectory() as folder:
-        return json.loads(subprocess.run(command + model, cwd=folder, stdout=subprocess.PIPE, check=True).stdout)
+        process = subprocess.run(command + model_flags, cwd=folder, stdout=subprocess.PIPE, check=True)
+    return json.loads(process.stdout)
 
 
-def count(file: Path, *flags: str) -> dict[str, Any]:
+def count_usage(file: Path, *flags: str) -> dict[str, Any]:
+    """Return the calls and tokens that the server counted, and the estimate's ratio to each."""
     with Server(sampling()) as server:
-        estimate = compile_at(server, file, "--estimate", *flags)
-        compile_at(server, file, *flags)
-    counted = dict(zip(("calls", "input_tokens", "output_tokens"), (len(server.requests), *server.tokens), strict=True))
-    over = {f"estimated_{name}_ratio": round(estimate[name] / value, 3) for name, value in counted.items()}
-    return {**counted, "tokens": sum(server.tokens), **over}
+        estimate = run_compile(server, file, "--estimate", *flags)
+        run_compile(server, file, *flags)
+    input_tokens, output_tokens = server.tokens
+    usage = {"calls": len(server.requests), "input_tokens": input_tokens, "output_tokens": output_tokens}
+    ratios = {f"estimated_{name}_ratio": round(estimate[name] / value, 3) for name, value in usage.items()}
+    return {**usage, "tokens": input_tokens + output_tokens, **ratios}
+
+
+def busy_seconds(server: Any) -> float:
+    """Return the time from the server's first request to its last reply."""
+    return float(server.requests[-1].arrived + LATENCY - server.requests[0].arrived)
 
 
 def call_rate(file: Path, *flags: str) -> float:
-    """As a share of concurrency / latency, from the first request to the last reply."""
+    """Return the calls a second as a share of the ideal rate, which is concurrency / latency."""
     with Server(sampling(), LATENCY) as server:
-        compile_at(server, file, "--concurrency", str(CONCURRENCY), *flags)
-    seconds = server.requests[-1].arrived + LATENCY - server.requests[0].arrived
-    return float(len(server.requests) / seconds / (CONCURRENCY / LATENCY))
+        run_compile(server, file, "--concurrency", str(CONCURRENCY), *flags)
+    return len(server.requests) / busy_seconds(server) / (CONCURRENCY / LATENCY)
 
 
 def main() -> None:
@@ -47,14 +56,15 @@ def main() -> None:
     parser.add_argument("file", type=Path)
     parser.add_argument("--limit")
     parser.add_argument("--rate", action="store_true", help="measure the call rate instead")
-    given = parser.parse_args()
-    limit = ["--limit", given.limit] if given.limit else []
-    if given.rate:
-        print(f"Share of the ideal call rate: {call_rate(given.file, *limit):.3f}")
+    arguments = parser.parse_args()
+    limit = ["--limit", arguments.limit] if arguments.limit else []
+    if arguments.rate:
+        print(f"Share of the ideal call rate: {call_rate(arguments.file, *limit):.3f}")
         return
-    default, paper = count(given.file, *limit), count(given.file, "--paper", *limit)
-    fewer = {name: round(paper[name] / default[name], 1) for name in ("calls", "tokens")}
-    print(json.dumps({"default": default, "paper": paper, "times_fewer": fewer}, indent=1))
+    default = count_usage(arguments.file, *limit)
+    paper = count_usage(arguments.file, "--paper", *limit)
+    times_fewer = {name: round(paper[name] / default[name], 1) for name in ("calls", "tokens")}
+    print(json.dumps({"default": default, "paper": paper, "times_fewer": times_fewer}, indent=1))
 
 
 if __name__ == "__main__":

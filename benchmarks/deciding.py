@@ -18,22 +18,27 @@ import numpy as np
 import pandas as pd
 
 import narriva
-from benchmarks.accuracy import Rows, split
+from benchmarks.accuracy import Rows, read_rows, split, survey_table
 from narriva import plots
 from narriva.metrics.comparison import mean_row
 from narriva.people.person import Person
 
-NEWCOMERS, STEP = 40, 5
+NEWCOMERS = 40
+BIN_WIDTH = 5
+MIN_PEOPLE_IN_BIN = 10
 _NOT_CONTEXT = ("respondent", "question", "options", "answer", "split")
 
 
-def _asked(row: dict[str, str]) -> dict[str, Any]:
+def _question_arguments(row: dict[str, str]) -> dict[str, Any]:
+    """Return the row's question as arguments for `decide` or `record`."""
     context = {name: value for name, value in row.items() if name not in _NOT_CONTEXT}
     return {"question": row["question"], "options": row["options"], "context": context}
 
 
-def _decided(person: Person, row: dict[str, str]) -> dict[str, Any]:
-    start, decision = time.perf_counter(), person.decide(**_asked(row))
+def _score_decision(person: Person, row: dict[str, str]) -> dict[str, Any]:
+    """Decide the row's question, and return how long that took and how it compares with the real answer."""
+    start = time.perf_counter()
+    decision = person.decide(**_question_arguments(row))
     granted = (decision.answer or "").startswith("Yes")
     return {
         "milliseconds": 1000 * (time.perf_counter() - start),
@@ -44,32 +49,58 @@ def _decided(person: Person, row: dict[str, str]) -> dict[str, Any]:
     }
 
 
-def _panel(rows: Rows, name: str) -> narriva.Panel:
-    return narriva.compile(pd.DataFrame(rows).drop(columns="split", errors="ignore"), name, holdout="none")
+def _compile_panel(rows: Rows, folder: str) -> narriva.Panel:
+    return narriva.compile(survey_table(rows), folder, holdout="none")
 
 
-def held_out(rows: Rows, hide: str, seed: int) -> pd.DataFrame:
+def decide_held_out(rows: Rows, hide: str, seed: int) -> pd.DataFrame:
+    """Return a scored decision for each hidden row. Only the first decision on each question is timed."""
     shown, hidden = split(rows, hide, seed)
-    panel = _panel(shown, f"panel-{seed}")
-    people = {name: narriva.open_person(panel, name, new=True) for name in {row["respondent"] for row in hidden}}
-    table = pd.DataFrame(_decided(people[row["respondent"]], row) for row in hidden)
-    first_time = ~pd.Series([row["question"] for row in hidden]).duplicated()
-    return table.assign(milliseconds=table["milliseconds"].where(first_time))
+    panel = _compile_panel(shown, f"panel-{seed}")
+    respondents = {row["respondent"] for row in hidden}
+    people = {respondent: narriva.open_person(panel, respondent, new=True) for respondent in respondents}
+    decisions = pd.DataFrame(_score_decision(people[row["respondent"]], row) for row in hidden)
+    is_first = ~pd.Series([row["question"] for row in hidden]).duplicated()
+    return decisions.assign(milliseconds=decisions["milliseconds"].where(is_first))
 
 
 def replay(rows: Rows) -> pd.DataFrame:
-    table, rng = pd.DataFrame(rows), np.random.default_rng(0)
+    """Return a scored decision for each row of each newcomer, with the number of answers `recorded` before it."""
+    table = pd.DataFrame(rows)
+    rng = np.random.default_rng(0)
     newcomers = rng.permutation(table["respondent"].unique())[:NEWCOMERS]
-    panel, found = _panel([row for row in rows if row["respondent"] not in newcomers], "panel"), []
-    for name in newcomers:
-        person, own, place = narriva.open_person(panel, name, new=True), table[table["respondent"] == name], 0
-        for request in rng.permutation(own["request"].unique()):
-            asked: Rows = own[own["request"] == request].to_dict("records")
-            found += [_decided(person, row) | {"person": name, "known": place} for row in asked]
-            for row in asked:
-                person.record(answer=row["answer"], **_asked(row))
-            place += len(asked)
-    return pd.DataFrame(found)
+    panel = _compile_panel([row for row in rows if row["respondent"] not in newcomers], "panel")
+    decisions = []
+    for respondent in newcomers:
+        person = narriva.open_person(panel, respondent, new=True)
+        answers = table[table["respondent"] == respondent]
+        recorded = 0
+        for request in rng.permutation(answers["request"].unique()):
+            request_rows: Rows = answers[answers["request"] == request].to_dict("records")
+            for row in request_rows:
+                decisions.append(_score_decision(person, row) | {"person": respondent, "recorded": recorded})
+            for row in request_rows:
+                person.record(answer=row["answer"], **_question_arguments(row))
+            recorded += len(request_rows)
+    return pd.DataFrame(decisions)
+
+
+def asking_curve(decisions: pd.DataFrame) -> pd.DataFrame:
+    """Return the share of decisions that people are asked about, for each bin of answers recorded so far."""
+    bins = decisions["recorded"] // BIN_WIDTH * BIN_WIDTH
+    share_asked = 1 - decisions.groupby([bins, "person"])["decided"].mean()
+    points = {}
+    for recorded, shares in share_asked.groupby(level=0):
+        if len(shares) >= MIN_PEOPLE_IN_BIN:
+            points[recorded] = mean_row("asked", shares.to_numpy())
+    return pd.DataFrame(points).T
+
+
+def plot_asking_curve(curve: pd.DataFrame, path: Path) -> None:
+    title = "Share of decisions that a newcomer is asked about (95% intervals)"
+    with plots.drawing(path, title=title) as [axes]:
+        plots.band(axes, curve.index, curve, "asked", "")
+        axes.set(xlabel="Answers recorded so far", ylim=(0, 1.02))
 
 
 def main() -> None:
@@ -78,25 +109,21 @@ def main() -> None:
     parser.add_argument("--hide", default="marked")
     parser.add_argument("--seeds", type=int, nargs="+", default=[1])
     parser.add_argument("--replay", type=lambda name: Path(name).resolve())
-    given = parser.parse_args()
-    rows = pd.read_csv(given.table, dtype=str, keep_default_na=False).to_dict("records")
+    arguments = parser.parse_args()
+    rows = read_rows(arguments.table)
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
-        tables = {0: replay(rows)} if given.replay else {own: held_out(rows, given.hide, own) for own in given.seeds}
-    everything = pd.concat(tables).astype({"right": float})
-    for name, table in {**tables, "all": everything}.items():
+        if arguments.replay:
+            tables = {0: replay(rows)}
+        else:
+            tables = {seed: decide_held_out(rows, arguments.hide, seed) for seed in arguments.seeds}
+    all_decisions = pd.concat(tables).astype({"right": float})
+    for name, table in [*tables.items(), ("all", all_decisions)]:
         scores = table[["decided", "right", "granted_wrongly", "granted_against_a_no"]].astype(float).mean().round(4)
         print(name, len(table), scores.to_dict(), f"median {table['milliseconds'].median():.1f} ms")
-    if given.replay:
-        each = 1 - everything.groupby([everything["known"] // STEP * STEP, "person"])["decided"].mean()
-        curve = pd.DataFrame(
-            {known: mean_row("asked", own.to_numpy()) for known, own in each.groupby(level=0) if len(own) >= 10}
-        ).T
+    if arguments.replay:
+        curve = asking_curve(all_decisions)
         print(curve["asked"].round(2).to_dict())
-        with plots.drawing(given.replay, title="Share of decisions that a newcomer is asked about (95% intervals)") as [
-            axes
-        ]:
-            plots.band(axes, curve.index, curve, "asked", "")
-            axes.set(xlabel="Answers recorded so far", ylim=(0, 1.02))
+        plot_asking_curve(curve, arguments.replay)
 
 
 if __name__ == "__main__":

@@ -18,8 +18,13 @@ os.environ |= {
 
 
 def loopback_only(event: str, arguments: tuple[Any, ...]) -> None:
-    """Its remote features are off below. This makes sure."""
-    host = arguments[0] if event == "socket.getaddrinfo" else arguments[1][0] if event == "socket.connect" else None
+    """Refuse any host but the scripted server's, in case a remote feature of EDSL is still on."""
+    if event == "socket.getaddrinfo":
+        host = arguments[0]
+    elif event == "socket.connect":
+        host = arguments[1][0]
+    else:
+        return
     if host not in (None, "127.0.0.1", b"127.0.0.1"):
         raise OSError(f"{host!r} is not the scripted server.")
 
@@ -36,8 +41,13 @@ def main() -> None:
     ]
     people = [Agent(traits={"persona": persona}) for persona in job["personas"]]
     model = Model("scripted", service_name="openai_compatible", rpm=10**7, tpm=10**10)
-    off = {"disable_remote_inference": True, "disable_remote_cache": True, "offload_execution": False, "cache": False}
-    results = Survey(questions).by(people).by(model).run(verbose=False, max_concurrency=int(concurrency), **off)
+    local_only = {
+        "disable_remote_inference": True,
+        "disable_remote_cache": True,
+        "offload_execution": False,
+        "cache": False,
+    }
+    results = Survey(questions).by(people).by(model).run(verbose=False, max_concurrency=int(concurrency), **local_only)
     print(sum(answer is not None for result in results for answer in result.answer.values()))
 
 

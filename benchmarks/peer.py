@@ -17,34 +17,44 @@ from typing import Any
 import pandas as pd
 
 import narriva
-from benchmarks.calls import CONCURRENCY, LATENCY
+from benchmarks.calls import CONCURRENCY, LATENCY, busy_seconds
 from narriva.surveys.synthetic import synthetic_table
 from tests.scripted import Server, sampling
 
 
-def figures(server: Any, answers: int) -> dict[str, float]:
-    seconds = server.requests[-1].arrived + LATENCY - server.requests[0].arrived
+def throughput(server: Any, answers: int) -> dict[str, float]:
+    """Return the calls, speed and tokens with which a tool got so many answers from the server."""
     return {
         "calls": len(server.requests),
-        "answers_a_second": answers / seconds,
+        "answers_a_second": answers / busy_seconds(server),
         "tokens_an_answer": sum(server.tokens) / answers,
     }
 
 
-def compare(python: str, people: int, size: int) -> pd.DataFrame:
-    table = synthetic_table(people)
+def compare(edsl_python: str, persona_count: int, question_count: int) -> pd.DataFrame:
+    """Return a column of figures for Narriva and one for EDSL."""
+    table = synthetic_table(persona_count)
     model: dict[str, Any] = {"lm": "openai/gpt-4o-mini", "max_cost": 1000, "concurrency": CONCURRENCY}
     with Server(sampling()) as server:
         panel = narriva.compile(table, candidates=1, iterations=1, api_base=server.url, **model)
-    questions, personas = panel.questions[:size], panel.learned()
-    asks = pd.DataFrame({"respondent": name, "question": own.text} for name in personas for own in questions)
-    with Server(sampling(), LATENCY) as ours:
-        answered = narriva.predict(panel, asks, api_base=ours.url, **model)["answer"].count()
-    job = {"personas": list(personas.values()), "questions": [(own.text, own.options) for own in questions]}
-    with Server(lambda _: questions[0].options[0], LATENCY) as theirs:
-        command = [python, str(Path(__file__).with_name("edsl_side.py")), theirs.url, str(CONCURRENCY)]
-        done = subprocess.run(command, input=json.dumps(job), text=True, stdout=subprocess.PIPE, check=True)
-    return pd.DataFrame({"Narriva": figures(ours, answered), "EDSL": figures(theirs, int(done.stdout.split()[-1]))})
+    questions = panel.questions[:question_count]
+    personas = panel.learned()
+
+    asks = pd.DataFrame({"respondent": name, "question": question.text} for name in personas for question in questions)
+    with Server(sampling(), LATENCY) as narriva_server:
+        narriva_answers = narriva.predict(panel, asks, api_base=narriva_server.url, **model)["answer"].count()
+
+    job = {
+        "personas": list(personas.values()),
+        "questions": [(question.text, question.options) for question in questions],
+    }
+    with Server(lambda _: questions[0].options[0], LATENCY) as edsl_server:
+        command = [edsl_python, str(Path(__file__).with_name("edsl_side.py")), edsl_server.url, str(CONCURRENCY)]
+        process = subprocess.run(command, input=json.dumps(job), text=True, stdout=subprocess.PIPE, check=True)
+    edsl_answers = int(process.stdout.split()[-1])
+    return pd.DataFrame(
+        {"Narriva": throughput(narriva_server, narriva_answers), "EDSL": throughput(edsl_server, edsl_answers)}
+    )
 
 
 if __name__ == "__main__":
@@ -52,6 +62,6 @@ if __name__ == "__main__":
     parser.add_argument("python", type=lambda name: str(Path(name).absolute()))
     parser.add_argument("--personas", type=int, default=128)
     parser.add_argument("--questions", type=int, default=20)
-    given = parser.parse_args()
+    arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
-        print(compare(given.python, given.personas, given.questions).round(1))
+        print(compare(arguments.python, arguments.personas, arguments.questions).round(1))

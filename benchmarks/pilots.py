@@ -9,12 +9,13 @@ randomised, and compares the predicted difference in mean answer with the real o
 
 import argparse
 import json
+import math
 import tempfile
-from collections import defaultdict
+from collections import Counter, defaultdict
 from contextlib import chdir
 from itertools import combinations
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -30,84 +31,156 @@ from narriva.settings import Settings
 from narriva.surveys.splits import GENERATION, split
 from narriva.surveys.survey import Survey
 
-FOLLOWED_UP, DRAWS = 50, 200
+FOLLOWED_UP = 50
+DRAWS = 200
+CONTRAST_ROUNDS = 5
 
 
-def shares(survey: Survey, hide: str, seed: int) -> pd.DataFrame:
-    """A row for each hidden question."""
+class MeanAnswer(NamedTuple):
+    """A question's mean answer on a scale from 0 to 1, and the standard error of the real one."""
+
+    real: float
+    predicted: float
+    standard_error: float
+
+
+def score_shares(survey: Survey, hide: str, seed: int) -> pd.DataFrame:
+    """Pilot the hidden questions, and return a row of scores for each that was given shares."""
     hidden = split(survey, hide, seed).roles[0] != GENERATION
-    real, rng = survey.asking(hidden), np.random.default_rng(seed)
-    asks = pd.DataFrame({"question": q.text, "options": "|".join(q.options), **dict(q.context)} for q in real.questions)
+    real = survey.asking(hidden)
+    questionnaire = pd.DataFrame(
+        {"question": question.text, "options": "|".join(question.options), **dict(question.context)}
+        for question in real.questions
+    )
     panel = narriva.compile(survey.asking(~hidden), f"panel-{seed}", holdout="none")
-    found = narriva.simulate(panel, asks, f"pilot-{seed}", follow_up_size=FOLLOWED_UP)["questions"]
+    simulated = narriva.simulate(panel, questionnaire, f"pilot-{seed}", follow_up_size=FOLLOWED_UP)["questions"]
     frozen = np.load(f"pilot-{seed}/frozen.npz")
-    people = [survey.rows[name] for name in json.loads(str(frozen["described"]))["respondents"]]
+    respondent_rows = [survey.rows[name] for name in json.loads(str(frozen["described"]))["respondents"]]
+    real_shares = real.cells.split(real.cells.normalise(real.counts))
+    crowd_shares = _crowd_shares(survey, hidden)
+
+    rng = np.random.default_rng(seed)
+    rows = []
+    for index, (question, truth) in enumerate(zip(simulated, real_shares, strict=True)):
+        if not question["shares"]:
+            continue
+        low, high = np.array(question["low"]), np.array(question["high"])
+        scores = {
+            "covered": np.mean((low <= truth) & (truth <= high)),
+            "width": np.mean(high - low),
+            "tv_complement": _tv_complement(truth, question["shares"]),
+            "no_persona": _tv_complement(truth, crowd_shares[index]),
+        }
+        choices = real.answers[respondent_rows, index]
+        probabilities = frozen[f"chances_{index + 1}"]
+        answered = choices >= 0
+        rows.append(scores | _score_follow_ups(choices[answered], probabilities[answered], rng))
+    return pd.DataFrame(rows).assign(given_shares=len(rows) / len(simulated))
+
+
+def _crowd_shares(survey: Survey, hidden: Flags) -> list[Floats]:
+    """Return the shares that the crowd baseline, which uses no persona, predicts for each hidden question."""
     columns = np.flatnonzero(hidden)
     cases = Cases(survey, np.zeros_like(columns), columns)
-    nobody = cases.cells.split(baselines.crowd(survey.only(~hidden), cases))
-    rows = []
-    for place, (own, truth) in enumerate(zip(found, real.cells.split(real.cells.normalise(real.counts)), strict=True)):
-        if own["shares"]:
-            low, high, answers = np.array(own["low"]), np.array(own["high"]), real.answers[people, place]
-            rows.append(
-                {"covered": np.mean((low <= truth) & (truth <= high)), "width": np.mean(high - low)}
-                | {
-                    "tv_complement": 1 - abs(truth - own["shares"]).sum() / 2,
-                    "no_persona": 1 - abs(truth - nobody[place]).sum() / 2,
-                }
-                | _followed_up(answers[answers >= 0], frozen[f"chances_{place + 1}"][answers >= 0], rng)
-            )
-    return pd.DataFrame(rows).assign(given_shares=len(rows) / len(found))
+    return cases.cells.split(baselines.crowd(survey.only(~hidden), cases))
 
 
-def _followed_up(answers: Any, chances: Floats, rng: np.random.Generator) -> dict[str, Any]:
-    """Those who answered are the population. They are drawn with replacement, since there may be only 50 or so."""
-    chosen, ones = np.eye(chances.shape[1])[answers], np.ones(len(answers))
-    truth, draws = chosen.mean(axis=0), rng.integers(len(answers), size=(DRAWS, FOLLOWED_UP))
-    others = np.tile(chances, (-(-4 * FOLLOWED_UP // len(chances)), 1))
-    found = [correct(chosen[own], chances[own], ones[own], others, np.ones(len(others))) for own in draws]
+def _tv_complement(real: Floats, predicted: Floats) -> float:
+    return float(1 - abs(real - predicted).sum() / 2)
+
+
+def _score_follow_ups(choices: Any, probabilities: Floats, rng: np.random.Generator) -> dict[str, Any]:
+    """Return the mean scores of the corrected shares, over many follow-up samples.
+
+    Those who answered stand for the population. They are drawn with replacement, since there may be only 50 or so.
+    """
+    chosen = np.eye(probabilities.shape[1])[choices]
+    truth = chosen.mean(axis=0)
+    # The predictions are repeated so that the rest of the population is at least four times the sample.
+    repeats = math.ceil(4 * FOLLOWED_UP / len(probabilities))
+    others = np.tile(probabilities, (repeats, 1))
+    corrections = [
+        correct(chosen[sample], probabilities[sample], np.ones(FOLLOWED_UP), others, np.ones(len(others)))
+        for sample in rng.integers(len(choices), size=(DRAWS, FOLLOWED_UP))
+    ]
     return {
-        "corrected_covered": np.mean([(own.low <= truth) & (truth <= own.high) for own in found]),
-        "corrected_error": np.mean([abs(own.shares - truth) for own in found]),
-        "error_of_the_50_alone": np.mean([abs(own.alone - truth) for own in found]),
-        "worth": np.mean([own.worth for own in found]),
+        "corrected_covered": np.mean([(result.low <= truth) & (truth <= result.high) for result in corrections]),
+        "corrected_error": np.mean([abs(result.shares - truth) for result in corrections]),
+        "error_of_the_50_alone": np.mean([abs(result.alone - truth) for result in corrections]),
+        "worth": np.mean([result.worth for result in corrections]),
     }
 
 
-def contrasts(survey: Survey) -> pd.DataFrame:
-    """A row for each pair of wordings, as a share of the scale's length."""
-    groups: dict[object, list[int]] = defaultdict(list)
-    for place, q in enumerate(survey.questions):
-        groups[q.id if sum(other.id == q.id for other in survey.questions) > 1 else q.text, q.options].append(place)
-    compared = [own for own in groups.values() if len(own) > 1 and survey.questions[own[0]].is_scale]
-    # One lone group is hidden a pair at a time, so that the rest of it can teach the scale.
-    rounds = (
-        [[list(pair)] for pair in combinations(compared[0], 2)]
-        if len(compared) == 1
-        else [compared[n::5] for n in range(5)]
-    )
+def score_contrasts(survey: Survey) -> pd.DataFrame:
+    """Return the real and predicted difference for each pair of wordings, as a share of the scale's length."""
+    groups = _wording_groups(survey)
+    if len(groups) == 1:
+        # A lone group is hidden a pair at a time, so that the rest of it can teach the scale.
+        rounds = [[list(pair)] for pair in combinations(groups[0], 2)]
+    else:
+        rounds = [groups[start::CONTRAST_ROUNDS] for start in range(CONTRAST_ROUNDS)]
     rows = []
-    for hidden in rounds:
-        means = _means(survey, np.isin(np.arange(len(survey.questions)), np.concatenate(hidden)))
-        for first, second in (pair for own in hidden for pair in combinations(own, 2) if set(pair) <= set(means)):
-            gap = means[first] - means[second]
-            rows.append({"real": gap[0], "predicted": gap[1], "error": np.hypot(means[first][2], means[second][2])})
+    for hidden_groups in rounds:
+        hidden = np.isin(np.arange(len(survey.questions)), np.concatenate(hidden_groups))
+        means = _mean_answers(survey, hidden)
+        for group in hidden_groups:
+            group_means = [means[column] for column in group if column in means]
+            for first, second in combinations(group_means, 2):
+                rows.append(
+                    {
+                        "real": first.real - second.real,
+                        "predicted": first.predicted - second.predicted,
+                        "error": np.hypot(first.standard_error, second.standard_error),
+                    }
+                )
     return pd.DataFrame(rows)
 
 
-def _means(survey: Survey, hidden: Flags) -> dict[int, Floats]:
-    """For each hidden question that gets shares: the real mean, the predicted one, and the first's standard error."""
+def _wording_groups(survey: Survey) -> list[list[int]]:
+    """Return the columns of each scale question that has several variants, which share an id or else a text."""
+    id_counts = Counter(question.id for question in survey.questions)
+    groups: dict[object, list[int]] = defaultdict(list)
+    for column, question in enumerate(survey.questions):
+        name = question.id if id_counts[question.id] > 1 else question.text
+        groups[name, question.options].append(column)
+    return [columns for columns in groups.values() if len(columns) > 1 and survey.questions[columns[0]].is_scale]
+
+
+def _mean_answers(survey: Survey, hidden: Flags) -> dict[int, MeanAnswer]:
+    """Return, by column, the mean answer to each hidden question that the engine can predict."""
     shown = survey.asking(~hidden).sample(300, np.random.default_rng(0))
     engine = Engine(fit_calibrated(shown, Settings.length))
-    places = [int(place) for place in np.flatnonzero(hidden) if not engine.why_unrelated(survey.questions[place])]
-    personas = [engine.one_pass(shown.history(name), Settings.length) for name in shown.respondents] if places else []
-    predicted = [engine.predict(persona, [survey.questions[place] for place in places]) for persona in personas]
-    found = {}
-    for place, chances in zip(places, zip(*predicted, strict=True), strict=True):
-        steps = np.linspace(0, 1, len(chances[0]))
-        real = steps[survey.answers[survey.answers[:, place] >= 0, place]]
-        found[place] = np.array([real.mean(), np.mean(chances, axis=0) @ steps, real.std() / np.sqrt(len(real))])
-    return found
+    columns = [int(column) for column in np.flatnonzero(hidden) if not engine.why_unrelated(survey.questions[column])]
+    if not columns:
+        return {}
+    questions = [survey.questions[column] for column in columns]
+    personas = [engine.one_pass(shown.history(name), Settings.length) for name in shown.respondents]
+    predictions = [engine.predict(persona, questions) for persona in personas]
+    means = {}
+    for index, column in enumerate(columns):
+        predicted_shares = np.mean([prediction[index] for prediction in predictions], axis=0)
+        scale = np.linspace(0, 1, len(predicted_shares))
+        choices = survey.answers[:, column]
+        real = scale[choices[choices >= 0]]
+        means[column] = MeanAnswer(real.mean(), predicted_shares @ scale, real.std() / np.sqrt(len(real)))
+    return means
+
+
+def print_shares(survey: Survey, hide: str, seeds: list[int]) -> None:
+    with tempfile.TemporaryDirectory() as folder, chdir(folder):
+        tables = {seed: score_shares(survey, hide, seed) for seed in seeds}
+    all_questions = pd.concat(tables)
+    summary = pd.DataFrame({seed: table.mean() for seed, table in tables.items()})
+    print(summary.assign(all=all_questions.mean()).round(4), f"\n{len(all_questions)} questions")
+
+
+def print_contrasts(survey: Survey) -> None:
+    pairs = score_contrasts(survey)
+    clear = pairs[pairs["real"].abs() > 2 * pairs["error"]]
+    right_signs = (clear["real"] * clear["predicted"] > 0).sum()
+    print(f"{len(pairs)} pairs; correlation {pairs['real'].corr(pairs['predicted']):.2f}")
+    print(f"Mean size: real {pairs['real'].abs().mean():.3f}, predicted {pairs['predicted'].abs().mean():.3f}")
+    print(f"Right sign in {right_signs} of the {len(clear)} beyond sampling error")
 
 
 def main() -> None:
@@ -116,19 +189,12 @@ def main() -> None:
     parser.add_argument("file", type=Path)
     parser.add_argument("--hide", choices=["questions", "scenarios"], default="questions")
     parser.add_argument("--seeds", type=int, nargs="+", default=[1])
-    given = parser.parse_args()
-    survey = narriva.read_survey(given.file)
-    if given.what == "shares":
-        with tempfile.TemporaryDirectory() as folder, chdir(folder):
-            tables = {seed: shares(survey, given.hide, seed) for seed in given.seeds}
-        summary = pd.DataFrame({seed: own.mean() for seed, own in tables.items()})
-        print(summary.assign(all=pd.concat(tables).mean()).round(4), f"\n{sum(map(len, tables.values()))} questions")
-        return
-    pairs = contrasts(survey)
-    clear = pairs[pairs["real"].abs() > 2 * pairs["error"]]
-    print(f"{len(pairs)} pairs; correlation {pairs['real'].corr(pairs['predicted']):.2f}")
-    print(f"Mean size: real {pairs['real'].abs().mean():.3f}, predicted {pairs['predicted'].abs().mean():.3f}")
-    print(f"Right sign in {(clear['real'] * clear['predicted'] > 0).sum()} of the {len(clear)} beyond sampling error")
+    arguments = parser.parse_args()
+    survey = narriva.read_survey(arguments.file)
+    if arguments.what == "shares":
+        print_shares(survey, arguments.hide, arguments.seeds)
+    else:
+        print_contrasts(survey)
 
 
 if __name__ == "__main__":

@@ -24,30 +24,47 @@ SCALE = np.array(["Never", "Rarely", "Often", "Always"], dtype=object)
 
 
 def tall(respondents: int, seed: int = 0) -> pd.DataFrame:
-    """A wide table: ten grids of ten items, answered by everybody."""
-    pairs = list(product(range(10), repeat=2))
-    names = [f"How often would you let your {_ASKERS[a]} see this? - Your {_THINGS[t]}" for a, t in pairs]
-    choices = _choices(np.array(pairs), respondents, np.random.default_rng(seed))
-    return pd.DataFrame(
-        {"id": np.arange(respondents), **{name: SCALE[own] for name, own in zip(names, choices.T, strict=True)}}
-    )
+    """Return a survey of 100 questions that everybody answered, as ten grids with a column for each item."""
+    levels = np.array(list(product(range(len(_ASKERS)), range(len(_THINGS)))))
+    questions = [
+        f"How often would you let your {asker} see this? - Your {thing}" for asker, thing in product(_ASKERS, _THINGS)
+    ]
+    choices = _draw_choices(levels, respondents, np.random.default_rng(seed))
+    table = pd.DataFrame(SCALE[choices], columns=questions)
+    table.insert(0, "id", np.arange(respondents))
+    return table
 
 
-def wide(respondents: int, questions: int = 2000, each: int = 40, seed: int = 0) -> pd.DataFrame:
-    """A long table of vignettes, of which each person saw a few."""
-    rng, factors = np.random.default_rng(seed), {"asker": _ASKERS, "data": _THINGS, "purpose": _PURPOSES, "kept": _KEPT}
-    levels = rng.permutation(list(product(*(range(len(own)) for own in factors.values()))))[:questions]
-    asks = pd.DataFrame({name: np.array(own)[levels[:, place]] for place, (name, own) in enumerate(factors.items())})
-    asks["question"] = [f"May your {a} use your {d} for {p}, and keep it for {k}?" for a, d, p, k in asks.to_numpy()]
-    seen = rng.random((respondents, len(asks))).argsort(axis=1)[:, :each]
-    answers = np.take_along_axis(_choices(levels, respondents, rng), seen, axis=1)
-    people = np.repeat([f"P{number}" for number in range(respondents)], seen.shape[1])
-    return asks.iloc[seen.ravel()].assign(respondent=people, options="|".join(SCALE), answer=SCALE[answers.ravel()])
+def wide(respondents: int, questions: int = 2000, answers_each: int = 40, seed: int = 0) -> pd.DataFrame:
+    """Return a survey of many vignettes, of which each person saw a few, with a row for each answer."""
+    rng = np.random.default_rng(seed)
+    factors = {"asker": _ASKERS, "data": _THINGS, "purpose": _PURPOSES, "kept": _KEPT}
+    level_ranges = [range(len(labels)) for labels in factors.values()]
+    levels = rng.permutation(list(product(*level_ranges)))[:questions]
+    vignettes = pd.DataFrame()
+    for column, (factor, labels) in enumerate(factors.items()):
+        vignettes[factor] = np.array(labels)[levels[:, column]]
+    vignettes["question"] = [
+        f"May your {asker} use your {data} for {purpose}, and keep it for {kept}?"
+        for asker, data, purpose, kept in vignettes.to_numpy()
+    ]
+    seen = rng.random((respondents, len(vignettes))).argsort(axis=1)[:, :answers_each]
+    choices = np.take_along_axis(_draw_choices(levels, respondents, rng), seen, axis=1)
+    names = np.repeat([f"P{number}" for number in range(respondents)], seen.shape[1])
+    return vignettes.iloc[seen.ravel()].assign(respondent=names, options="|".join(SCALE), answer=SCALE[choices.ravel()])
 
 
-def _choices(levels: np.ndarray, respondents: int, rng: np.random.Generator) -> np.ndarray:
-    """Each person has a general openness, and a leaning on each level of each factor."""
-    openness = rng.normal(0, 0.8, (respondents, 1)) + rng.normal(0, 0.5, (respondents, len(levels)))
-    for own in levels.T:
-        openness += rng.normal(rng.normal(0, 0.4, own.max() + 1), 0.5, (respondents, own.max() + 1))[:, own]
+def _draw_choices(levels: np.ndarray, respondents: int, rng: np.random.Generator) -> np.ndarray:
+    """Return positions in SCALE, of shape (respondents, questions). `levels` has the shape (questions, factors).
+
+    Each person has a general openness, and a leaning on each level of each factor.
+    """
+    general_openness = rng.normal(0, 0.8, (respondents, 1))
+    noise = rng.normal(0, 0.5, (respondents, len(levels)))
+    openness = general_openness + noise
+    for factor_levels in levels.T:
+        level_count = factor_levels.max() + 1
+        mean_leanings = rng.normal(0, 0.4, level_count)
+        leanings = rng.normal(mean_leanings, 0.5, (respondents, level_count))
+        openness += leanings[:, factor_levels]
     return np.digitize(openness, [-0.9, 0, 0.9])
