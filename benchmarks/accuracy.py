@@ -111,7 +111,7 @@ def compare(generation: Survey, hidden: Survey, *, with_newcomers: bool) -> dict
     engine.predictor.prepare(generation.questions)
 
     def from_persona(respondent: str, questions: list[Question]) -> list[Floats]:
-        return engine.predict(personas[respondent], questions)
+        return engine.predict(personas[respondent].statements, questions)
 
     def from_one_pass(respondent: str, questions: list[Question]) -> list[Floats]:
         return engine.predict(engine.one_pass(generation.history(respondent), Settings.length), questions)

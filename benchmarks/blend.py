@@ -13,16 +13,16 @@ import numpy as np
 import pandas as pd
 
 from narriva import read_survey
+from narriva.blend import Blend, CalibrationCase
 from narriva.embedded.crossfit import fit_calibrated
 from narriva.embedded.engine import Engine
-from narriva.programs.blend import Blend, Case
 from narriva.settings import Settings
 from narriva.text import tidy
 
 FOLDS = 4
 
 
-def load_cases(folder: Path, kind: str) -> list[Case]:
+def load_cases(folder: Path, kind: str) -> list[CalibrationCase]:
     """Return a case for each recorded prediction, with the embedded engine's prediction beside it.
 
     For the kind `new`, the hidden questions are hidden from everyone; for `known`, only from those who were predicted.
@@ -46,7 +46,7 @@ def load_cases(folder: Path, kind: str) -> list[Case]:
         model_predictions = [np.array(text.split("|"), dtype=float) for text in rows["probabilities"]]
         embedded_predictions = engine.predict(persona, [answer.question for answer in answers])
         for answer, model, embedded in zip(answers, model_predictions, embedded_predictions, strict=True):
-            cases.append(Case(model, embedded, answer.choice, is_new))
+            cases.append(CalibrationCase(model, embedded, answer.choice, is_new))
     return cases
 
 

@@ -38,7 +38,7 @@ def compare(edsl_python: str, persona_count: int, question_count: int) -> pd.Dat
     with Server(sampling()) as server:
         panel = narriva.compile(table, candidates=1, iterations=1, api_base=server.url, **model)
     questions = panel.questions[:question_count]
-    personas = panel.learned()
+    personas = {name: persona.narrative for name, persona in panel.learned().items()}
 
     asks = pd.DataFrame({"respondent": name, "question": question.text} for name in personas for question in questions)
     with Server(sampling(), LATENCY) as narriva_server:

@@ -1,6 +1,6 @@
 """Section 5.2.4: one survey's personas answer another survey's questions."""
 
-from collections.abc import Mapping, Sequence
+import math
 from typing import Any
 
 import numpy as np
@@ -10,78 +10,104 @@ from narriva import plots
 from narriva.arrays import Floats
 from narriva.errors import NarrivaError
 from narriva.experiments.lab import NO_PERSONA, Finding, Lab
-from narriva.metrics.comparison import Resampled, differences
-from narriva.metrics.transfer import transfer_scores
+from narriva.metrics.comparison import differences
+from narriva.metrics.scorecard import Resampled
+from narriva.metrics.transfer import SimulatedGroup, transfer_score
+from narriva.optimizers.presets import PRESETS
+from narriva.programs.backends.base import Backend
 from narriva.surveys.question import ATTITUDE, BEHAVIOUR, DEMOGRAPHIC
 from narriva.surveys.splits import GENERATION, halves, split
 from narriva.surveys.survey import Survey
 
 _FEWEST_QUESTIONS = 2
-_IN_STUDY = "in-study"
+_TRANSFERRED, _IN_STUDY = "transferred", "in-study"
+_COLUMNS = {_TRANSFERRED: "tv_complement", _IN_STUDY: "in_study", NO_PERSONA: "no_persona"}
 
 
 def run(lab: Lab) -> Finding:
-    source, target = (lab.survey, lab.target) if lab.target else halves(lab.survey, lab.seed)
-    goal = BEHAVIOUR if _has(target, BEHAVIOUR) else ATTITUDE
-    if not _has(target, goal):
+    source, target = (lab.survey, lab.target) if lab.target else halves(lab.survey, lab.settings.seed)
+    goal = BEHAVIOUR if _has_enough(target, BEHAVIOUR) else ATTITUDE
+    if not _has_enough(target, goal):
         raise NarrivaError("The target has too few questions to predict.")
-    notes = ["Two halves of the survey, which share no respondent and no question."] * (lab.target is None)
-    notes += ["The target has no behaviour questions, so its attitudes are predicted."] * (goal != BEHAVIOUR)
-    notes += [
-        "Only the half of the personas that fit best were used, which skews a population."
-    ] * lab.recipe.settings.paper
-    scores: dict[str, Mapping[str, Resampled]] = {}
+    notes = _notes(lab, goal)
+    suffixes = [""] if source.weights is None and target.weights is None else ["", "_weighted"]
+    scores: dict[str, dict[str, Resampled]] = {}
     rows, pairs = {}, []
     for domain in (ATTITUDE, BEHAVIOUR, DEMOGRAPHIC):
         arm = "demographics only" if domain == DEMOGRAPHIC else f"{domain} to {goal}"
-        if not _has(source, domain):
+        if not _has_enough(source, domain):
             notes.append(f'"{arm}" is left out: the source has too few such questions.')
             continue
-        found, rows[arm] = _compare(lab, source, target, domain, goal)
-        scores |= {arm if name == "" else f"{arm}, {name}": {"tv_complement": own} for name, own in found.items()}
-        pairs += [(arm, f"{arm}, {name}") for name in found if name]
+        hidden, sides, facts = _predict(lab, source, target, domain, goal)
+        row: dict[str, float] = {}
+        for side, predicted in sides.items():
+            name = arm if side == _TRANSFERRED else f"{arm}, {side}"
+            scores[name] = {}
+            for suffix in suffixes:
+                score = transfer_score(hidden, predicted, lab.settings.seed, weighted=bool(suffix))
+                scores[name][f"tv_complement{suffix}"] = score
+                row |= {column: min(value, 1) for column, value in score.row(_COLUMNS[side] + suffix).items()}
+            if side != _TRANSFERRED:
+                pairs.append((arm, name))
+        rows[arm] = row | facts
     if not rows:
         raise NarrivaError("The source has too few questions to write personas from.")
     table = pd.DataFrame.from_dict(rows, orient="index").rename_axis("arm")
-    if "related" in table and table["related"].min() < 1:
+    if table["related"].min() < 1:
         notes.append("`related` is the share of questions like the source's. On the rest, this engine guesses.")
 
     def draw(axes: list[Any]) -> None:
-        bars = pd.DataFrame({name: own["tv_complement"].row("score") for name, own in scores.items()}).T
-        plots.bars(axes[0], bars, "score", "Weighted 1 - TVD on the target's questions")
+        drawn = f"tv_complement{suffixes[-1]}"
+        bars = pd.DataFrame({name: arm_scores[drawn].row("score") for name, arm_scores in scores.items()}).T
+        plots.bars(axes[0], bars, "score", f"1 - TVD{suffixes[-1].replace('_', ', ')} on the target's questions")
 
     return Finding(table, draw, 1, differences(scores, pairs), notes=notes)
 
 
-def _has(survey: Survey, domain: str) -> bool:
-    return int((~survey.on(domain).unanswered).sum()) >= (1 if domain == DEMOGRAPHIC else _FEWEST_QUESTIONS)
+def _notes(lab: Lab, goal: str) -> list[str]:
+    notes = []
+    if lab.target is None:
+        notes.append("Two halves of the survey, which share no respondent and no question.")
+    if goal != BEHAVIOUR:
+        notes.append("The target has no behaviour questions, so its attitudes are predicted.")
+    if (share := PRESETS[lab.settings.preset].share_transferred) < 1:
+        notes.append(f"Only the {share:.0%} of the personas that fit best were used, which skews a population.")
+    return notes
 
 
-def _compare(
+def _has_enough(survey: Survey, domain: str) -> bool:
+    needed = 1 if domain == DEMOGRAPHIC else _FEWEST_QUESTIONS
+    return int((~survey.on(domain).unanswered).sum()) >= needed
+
+
+def _predict(
     lab: Lab, source: Survey, target: Survey, domain: str, goal: str
-) -> tuple[dict[str, Resampled], dict[str, float]]:
-    """Within one domain, a fifth of the target's questions is held out, and its own personas learn from the rest."""
-    hidden, own = target.on(goal).answered(), target.on(domain).answered()
+) -> tuple[Survey, dict[str, SimulatedGroup | Floats], dict[str, float]]:
+    """The target's hidden questions; what each side predicts for them; and some facts for the table."""
+    hidden, target_history = target.on(goal).answered(), target.on(domain).answered()
     if domain == goal:
-        roles = split(hidden, "questions", lab.seed).roles[0]
-        hidden, own = hidden.asking(roles != GENERATION), hidden.asking(roles == GENERATION)
-    source = source.on(domain).answered()
-    sides = {"": (source, *_answers(lab, source, hidden))}
-    if own.questions:
-        sides[_IN_STUDY] = (own, *_answers(lab, own, hidden))
-    nobody = np.concatenate(lab.nobody(hidden.questions))
-    found = transfer_scores(hidden, {name: side[:3] for name, side in sides.items()}, {NO_PERSONA: nobody}, lab.seed)
-    columns = {"": "tv_complement", _IN_STUDY: "in_study", NO_PERSONA: "no_persona"}
-    row = {key: min(value, 1) for name, score in found.items() for key, value in score.row(columns[name]).items()}
-    return found, row | {"questions": len(hidden.questions), "personas": len(sides[""][1])} | sides[""][3]
+        # A fifth of the target's questions is held out, and its own personas learn from the rest.
+        is_shown = split(hidden, "questions", lab.settings.seed).roles[0] == GENERATION
+        hidden, target_history = hidden.asking(~is_shown), hidden.asking(is_shown)
+    transferred, backend = _simulate(lab, source.on(domain).answered(), hidden)
+    sides: dict[str, SimulatedGroup | Floats] = {_TRANSFERRED: transferred}
+    if target_history.questions:
+        sides[_IN_STUDY], _ = _simulate(lab, target_history, hidden)
+    expected = lab.predict_for_anybody(hidden.questions)
+    # A backend with no view of its own has no crowd here either, so it spreads its guess evenly.
+    sides[NO_PERSONA] = np.concatenate(list(expected.values())) if expected else np.ones(len(hidden.cells))
+    facts = {
+        "questions": len(hidden.questions),
+        "personas": len(transferred.respondents),
+        "related": float(np.mean([backend.why_unrelated(question) is None for question in hidden.questions])),
+    }
+    return hidden, sides, facts
 
 
-def _answers(lab: Lab, survey: Survey, hidden: Survey) -> tuple[Sequence[str], Floats, dict[str, float]]:
-    """Who was asked, and a row of probabilities for each."""
-    cast = lab.cast(survey, lab.sample(survey))
-    if lab.recipe.settings.paper:
-        ranked = sorted(cast.written, key=lambda name: -cast.step(name)[1])
-        cast = lab.cast(survey, ranked[: -(-len(ranked) // 2)])
-    predicted, engine = lab.predict(cast, hidden.questions), cast.program.state.engine
-    related = {"related": float(np.mean([not engine.why_unrelated(q) for q in hidden.questions]))} if engine else {}
-    return list(predicted), np.array([np.concatenate(own) for own in predicted.values()]), related
+def _simulate(lab: Lab, survey: Survey, hidden: Survey) -> tuple[SimulatedGroup, Backend]:
+    personas = lab.compile(survey, lab.sample(survey))
+    if (share := PRESETS[lab.settings.preset].share_transferred) < 1:
+        best_first = sorted(personas.respondents, key=lambda name: -personas.fit(name))
+        personas = lab.compile(survey, best_first[: math.ceil(len(best_first) * share)])
+    predicted = lab.predict(personas, hidden.questions)
+    return SimulatedGroup(survey, list(predicted), np.array(list(predicted.values()))), personas.backend

@@ -1,5 +1,6 @@
 """The appendix: generation and evaluation accuracy after each iteration."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,12 +13,15 @@ from narriva.metrics.comparison import differences, mean_row, score_table, with_
 
 def run(lab: Lab) -> Finding:
     generation, hidden = lab.split.generation, lab.split.evaluation
-    cast = lab.cast(generation, lab.sample(generation, hidden), lab.recipe.but(early_stop=False))
-    numbers = {f"iteration {number}": number for number in range(1, lab.recipe.settings.iterations + 1)}
-    scores = lab.compare({arm: lab.predict(cast, hidden, n) for arm, n in numbers.items()}, hidden, generation)[2]
-    fits = {arm: np.array([cast.step(name, number)[1] for name in cast.written]) for arm, number in numbers.items()}
-    fit = {arm: mean_row("generation_accuracy", own) for arm, own in fits.items()}
-    table = score_table(scores).join(pd.DataFrame.from_dict(fit, orient="index"))
+    personas = lab.compile(generation, lab.sample(generation, hidden), replace(lab.settings, early_stop=False))
+    numbers = {f"iteration {number}": number for number in range(1, lab.settings.iterations + 1)}
+    arms = {arm: lab.predict(personas, hidden, number) for arm, number in numbers.items()}
+    _, scores = lab.compare(arms, hidden, generation)
+    fits = {
+        arm: np.array([personas.fit(name, number) for name in personas.respondents]) for arm, number in numbers.items()
+    }
+    mean_fits = {arm: mean_row("generation_accuracy", fit) for arm, fit in fits.items()}
+    table = score_table(scores).join(pd.DataFrame.from_dict(mean_fits, orient="index"))
 
     def draw(axes: list[Any]) -> None:
         for score, label in (("generation_accuracy", "Generation answers (fit)"), ("accuracy", "Evaluation answers")):
@@ -27,7 +31,8 @@ def run(lab: Lab) -> Finding:
         axes[0].legend(loc="center right")
 
     first, *later = numbers
-    gains = differences(scores, [(first, NO_PERSONA), *((arm, first) for arm in later)]).to_dict("records")
-    named = {"against": first, "score": "generation_accuracy"}
-    closer = [{"arm": arm, **named, **mean_row("difference", fits[arm] - fits[first])} for arm in later]
-    return Finding(table, draw, 1, with_verdicts(pd.DataFrame([*gains, *closer])))
+    gains: list[Any] = differences(scores, [(first, NO_PERSONA), *((arm, first) for arm in later)]).to_dict("records")
+    for arm in later:
+        gain_in_fit = mean_row("difference", fits[arm] - fits[first])
+        gains.append({"arm": arm, "against": first, "score": "generation_accuracy", **gain_in_fit})
+    return Finding(table, draw, 1, with_verdicts(pd.DataFrame(gains)))

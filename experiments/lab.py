@@ -8,24 +8,25 @@ import numpy as np
 import pandas as pd
 
 from narriva.arrays import Floats
-from narriva.embedded.engine import Engine
-from narriva.errors import CallFailed, NarrivaError
-from narriva.metrics import baselines
-from narriva.metrics.cases import Cases
-from narriva.metrics.comparison import Scores, resampled
-from narriva.models.gateway import metered
-from narriva.optimizers.recipe import Recipe
-from narriva.panels.results import Results
-from narriva.programs.baselines import from_answers, from_nothing
-from narriva.programs.program import PersonaProgram
+from narriva.errors import NarrivaError
+from narriva.evaluation import arms
+from narriva.evaluation.arms import Arm, Predicted
+from narriva.evaluation.predictions import Predictions
+from narriva.jobs import writing
+from narriva.jobs.checkpoints import Checkpoints
+from narriva.metrics.comparison import ScoresByArm
+from narriva.models.gateway import is_rehearsing, metered
+from narriva.personas.persona import Persona
+from narriva.programs.backends.base import Backend
 from narriva.seeds import digest, generator
+from narriva.settings import Settings
 from narriva.surveys.question import Question
 from narriva.surveys.splits import Split
 from narriva.surveys.survey import Survey
 
 NO_PERSONA = "no persona"
-Predicted = Mapping[str, Sequence[Sequence[float]]]
-"""For each respondent, the probabilities for each question that they were asked."""
+_SCORES = ("accuracy", "tv_complement", "tv_complement_top")
+_WEIGHTED_SCORES = ("tv_complement_weighted", "tv_complement_top_weighted")
 
 
 @dataclass(frozen=True)
@@ -33,32 +34,51 @@ class Finding:
     table: pd.DataFrame
     """A row for each arm."""
     draw: Callable[[list[Any]], None]
-    panels: int = 1
+    """Draws the figure onto so many axes as `charts` says."""
+    charts: int = 1
     differences: pd.DataFrame = field(default_factory=pd.DataFrame)
     details: Mapping[str, pd.DataFrame] = field(default_factory=dict)
+    """Further tables, by the ending of their file's name."""
     notes: Sequence[str] = ()
 
 
 @dataclass(frozen=True, eq=False)
-class Cast:
-    """The personas that one recipe wrote from some generation answers."""
+class PersonaSet:
+    """The personas that were written from some generation answers, with one choice of settings."""
 
     key: str
+    """Stands for all that decided them."""
     generation: Survey
-    program: PersonaProgram
-    written: Mapping[str, Mapping[str, Any]]
+    backend: Backend
+    histories: Mapping[str, Sequence[tuple[str, float]]]
+    """For each respondent, the best candidate and its generation accuracy after each iteration."""
+    tokens: Mapping[str, float]
+    """What writing each respondent's persona took."""
 
-    def step(self, respondent: str, iteration: int | None = None) -> tuple[str, float]:
-        """The persona and its generation accuracy after an iteration, or at the end."""
-        persona, accuracy = self.written[respondent]["steps"][:iteration][-1]
-        return persona, accuracy
+    @property
+    def respondents(self) -> list[str]:
+        return list(self.histories)
+
+    def text(self, respondent: str, iteration: int | None = None) -> str:
+        """Their persona after an iteration, or at the end."""
+        return self.histories[respondent][:iteration][-1][0]
+
+    def fit(self, respondent: str, iteration: int | None = None) -> float:
+        """That persona's accuracy on their generation answers."""
+        return self.histories[respondent][:iteration][-1][1]
+
+    def personas(self, iteration: int | None = None) -> dict[str, Persona]:
+        return {
+            name: self.backend.as_persona(self.text(name, iteration), self.generation.history(name))
+            for name in self.histories
+        }
 
 
 @dataclass(frozen=True, eq=False)
 class Lab:
     split: Split
-    recipe: Recipe
-    results: Results
+    settings: Settings
+    checkpoints: Checkpoints
     limit: int | None = None
     target: Survey | None = None
 
@@ -66,87 +86,73 @@ class Lab:
     def survey(self) -> Survey:
         return self.split.survey
 
-    @property
-    def seed(self) -> int:
-        return self.recipe.settings.seed
-
     def sample(self, *surveys: Survey) -> list[str]:
-        """At most `limit` of those who have answers in each survey, at random: files are often sorted."""
+        """At most `limit` of those who have answers in each survey. They are drawn, since files are often sorted."""
         able = np.all([survey.responded for survey in surveys], axis=0)
-        rows = generator("study", self.seed).permutation(len(able))
         if not able.any():
             raise NarrivaError("Nobody has both the answers to write a persona from and answers to score it on.")
+        rows = generator("study", self.settings.seed).permutation(len(able))
         return [surveys[0].respondents[row] for row in np.sort(rows[able[rows]][: self.limit])]
 
-    def engine(self, population: Survey) -> Engine | None:
-        return None if self.recipe.lms else self.results.engine(population, self.recipe.settings.length, self.seed)
-
-    def cast(
-        self, generation: Survey, respondents: list[str], recipe: Recipe | None = None, population: Survey | None = None
-    ) -> Cast:
-        """The embedded engine learns about people in general from `population`, or else from `generation`."""
-        recipe, population = recipe or self.recipe, population or generation
-        program, optimizer = recipe.program(self.engine(population)), recipe.optimizer()
-        key = digest(generation.fingerprint, population.fingerprint, recipe.described(), recipe.to_the_end)
+    def compile(
+        self,
+        generation: Survey,
+        respondents: list[str],
+        settings: Settings | None = None,
+        population: Survey | None = None,
+    ) -> PersonaSet:
+        """Write their personas. The embedded engine learns about people from `population`, or else `generation`."""
+        settings = settings or self.settings
+        population = population or generation
+        to_the_end = is_rehearsing()
+        student = writing.program_for(settings, self.checkpoints.engine(population, self.settings))
+        optimizer = writing.optimizer_for(settings, to_the_end=to_the_end)
+        key = digest(generation.fingerprint, population.fingerprint, writing.method_of(settings), to_the_end)
 
         def write(respondent: str) -> dict[str, Any]:
             with metered() as meter:
-                steps = optimizer.search(program, generation.history(respondent), respondent)
-            return {"steps": [(step.persona, step.accuracy) for step in steps], "tokens": meter.tokens}
+                twin = optimizer.compile(student, trainset=generation.history(respondent), respondent=respondent)
+            return {"steps": [(persona.body, score) for persona, score in twin.iterations], "tokens": meter.tokens}
 
-        return Cast(key, generation, program, self.each("Writing personas", key, write, respondents))
+        written = self.checkpoints.run_one("Writing personas", key, write, respondents)
+        histories = {name: result["steps"] for name, result in written.items()}
+        tokens = {name: result["tokens"] for name, result in written.items()}
+        return PersonaSet(key, generation, student.backend, histories, tokens)
 
-    def predict(self, cast: Cast, asked: Survey | Sequence[Question], iteration: int | None = None) -> Predicted:
-        """Each person's own questions in a survey, or the same list for everybody."""
-        program = cast.program
+    def predict(
+        self, personas: PersonaSet, asked: Survey | Sequence[Question], iteration: int | None = None
+    ) -> Predicted:
+        """Predict each person's own questions in a survey, or the same list for everybody."""
+        arm = arms.from_personas(personas.backend, personas.personas(iteration), "predict")
+        return self._run_arm(arm, f"persona {iteration}", personas, asked)
 
-        def predict(respondent: str, questions: list[Question]) -> Any:
-            return program.stages.predict(program.brief, cast.step(respondent, iteration)[0], questions).probabilities
+    def predict_from_raw_examples(self, personas: PersonaSet, hidden: Survey) -> Predicted:
+        arm = arms.from_raw_examples(personas.backend, personas.generation)
+        return self._run_arm(arm, "raw examples", personas, hidden)
 
-        return self._ask(cast, asked, iteration, predict)
-
-    def raw_examples(self, cast: Cast, hidden: Survey) -> Predicted:
-        history = cast.generation.history
-        return self._ask(
-            cast, hidden, "raw", lambda name, questions: from_answers(cast.program, history(name), questions)
-        )
-
-    def nobody(self, questions: Sequence[Question]) -> Sequence[Sequence[float]]:
-        """The model told nothing, or else an even spread."""
-        if not self.recipe.lms:
-            return [[1 / len(question.options)] * len(question.options) for question in questions]
-        program, key = self.recipe.program(None), digest("nobody", questions, self.recipe.described())
-        return list(self.each("Asking with no persona", key, lambda _: from_nothing(program, questions), [""])[""])
+    def predict_for_anybody(self, questions: Sequence[Question]) -> dict[Question, Floats] | None:
+        job = digest("nobody", questions, writing.method_of(self.settings))
+        return arms.predict_for_anybody(writing.program_for(self.settings).backend, questions, self.checkpoints, job)
 
     def compare(
-        self, arms: Mapping[str, Predicted], hidden: Survey, generation: Survey
-    ) -> tuple[Cases, dict[str, Floats], Scores]:
-        """On the answers of those for whom no arm failed, and beside no persona: with no model, the crowd."""
-        names = [name for name in hidden.respondents if all(name in own for own in arms.values())]
-        if not names:
-            raise CallFailed("No respondent finished in every arm. Run the same command again.")
-        cases = Cases.of(hidden.of(names))
-        chances = {arm: np.concatenate([p for name in names for p in own[name]]) for arm, own in arms.items()}
-        if self.recipe.lms:
-            columns, places = np.unique(cases.columns, return_inverse=True)
-            expected = self.nobody([hidden.questions[column] for column in columns])
-            chances[NO_PERSONA] = np.concatenate([expected[place] for place in places])
+        self, predicted: Mapping[str, Predicted], hidden: Survey, generation: Survey
+    ) -> tuple[Predictions, ScoresByArm]:
+        """Score the arms beside no persona, exactly as `evaluate` would, on those for whom no arm failed."""
+        predictions = Predictions.line_up(predicted, hidden, generation)
+        expected = self.predict_for_anybody(list(predictions.cases.survey.answered().questions))
+        predictions = predictions.with_arms({NO_PERSONA: predictions.no_persona(expected)})
+        names = _SCORES if hidden.weights is None else _SCORES + _WEIGHTED_SCORES
+        scores = {}
+        for arm in predictions.probabilities:
+            resampled = predictions.scorecard(arm).resample(predictions.new, self.settings.seed)
+            scores[arm] = {name: resampled[name] for name in names}
+        return predictions, scores
+
+    def _run_arm(self, arm: Arm, name: str, personas: PersonaSet, asked: Survey | Sequence[Question]) -> Predicted:
+        if isinstance(asked, Survey):
+            job = digest(personas.key, name, asked.fingerprint)
+            questions = {respondent: asked.asked(respondent) for respondent in personas.respondents}
         else:
-            chances[NO_PERSONA] = baselines.crowd(generation, cases)
-        return cases, chances, resampled(cases, chances, generation.unanswered, self.seed)
-
-    def each(self, label: str, key: str, work: Callable[[str], Any], respondents: Sequence[str]) -> dict[str, Any]:
-        if not (found := self.results.each(label, {key: work}, respondents)[key]):
-            raise CallFailed(f"Every respondent failed. The first: {self.results.failures[respondents[0]]}")
-        return found
-
-    def _ask(
-        self, cast: Cast, asked: Survey | Sequence[Question], how: object, predict: Callable[[str, list[Question]], Any]
-    ) -> Predicted:
-        def work(respondent: str) -> Any:
-            return predict(respondent, asked.asked(respondent) if isinstance(asked, Survey) else list(asked))
-
-        if engine := cast.program.state.engine:
-            engine.predictor.prepare(asked.answered().questions if isinstance(asked, Survey) else asked)
-        key = digest(cast.key, how, asked.fingerprint if isinstance(asked, Survey) else asked)
-        return self.each("Predicting", key, work, list(cast.written))
+            job = digest(personas.key, name, asked)
+            questions = {respondent: list(asked) for respondent in personas.respondents}
+        return arms.run_arms({job: arm}, questions, personas.backend, self.checkpoints)[job]

@@ -1,13 +1,15 @@
 """Section 5.2.3: the four templates, whom each suits, and the best for each person."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from narriva import plots
-from narriva.experiments.lab import Finding, Lab, Predicted
+from narriva.arrays import Runs
+from narriva.evaluation.arms import Predicted
+from narriva.experiments.lab import Finding, Lab
 from narriva.metrics.comparison import accuracy_by_respondent, differences, mean_row, score_table
 from narriva.optimizers.choosing import best_of
 from narriva.programs.templates import BASIC, THEORIES
@@ -15,48 +17,60 @@ from narriva.surveys.splits import split
 from narriva.surveys.survey import Survey
 
 RERUN = f"{BASIC.name}, run again"
+_NOTE = f'Ties are shared. "{RERUN}" shows what chance gives: a theory suits people only if it does better than that.'
 
 
 def run(lab: Lab) -> Finding:
-    parts = split(lab.survey, lab.recipe.settings.holdout, lab.seed, held_out=0.5, calibrating=0.5)
-    people = lab.sample(parts.generation, parts.calibration, parts.evaluation)
-    recipes = {name: lab.recipe.but(template, iterations=1) for name, template in THEORIES.items()}
-    recipes[RERUN] = recipes[BASIC.name].but(seed=(lab.seed + 1) % 2**32)
-    casts = {arm: lab.cast(parts.generation, people, recipe) for arm, recipe in recipes.items()}
-    arms = {arm: lab.predict(cast, parts.evaluation) for arm, cast in casts.items()}
-    tried = {arm: lab.predict(cast, parts.calibration) for arm, cast in casts.items()}
-    arms["best template"] = _chosen(list(THEORIES), tried, arms, parts.calibration)
-    arms["better of two basic runs"] = _chosen([BASIC.name, RERUN], tried, arms, parts.calibration)
+    seed = lab.settings.seed
+    roles = split(lab.survey, lab.settings.holdout, seed, held_out=0.5, calibrating=0.5)
+    respondents = lab.sample(roles.generation, roles.calibration, roles.evaluation)
+    variants = {name: replace(lab.settings, template=name, iterations=1) for name in THEORIES}
+    variants[RERUN] = replace(variants[BASIC.name], seed=(seed + 1) % 2**32)
+    persona_sets = {arm: lab.compile(roles.generation, respondents, settings) for arm, settings in variants.items()}
+    arms = {arm: lab.predict(personas, roles.evaluation) for arm, personas in persona_sets.items()}
+    on_calibration = {arm: lab.predict(personas, roles.calibration) for arm, personas in persona_sets.items()}
+    arms["best template"] = _best_for_each(list(THEORIES), arms, on_calibration, roles.calibration)
+    arms["better of two basic runs"] = _best_for_each([BASIC.name, RERUN], arms, on_calibration, roles.calibration)
 
-    cases, chances, scores = lab.compare(arms, parts.evaluation, parts.generation)
-    each = pd.DataFrame({arm: accuracy_by_respondent(cases, chances[arm]) for arm in recipes})
-    suits = _wins(each[list(THEORIES)])
-    shares = {arm: mean_row("suits_best", suits[arm].to_numpy()) if arm in suits else {} for arm in recipes}
-    for arm in list(recipes)[1:]:
-        shares[arm] |= mean_row("beats_basic", _wins(each[[BASIC.name, arm]])[arm].to_numpy())
+    predictions, scores = lab.compare(arms, roles.evaluation, roles.generation)
+    accuracies = pd.DataFrame(
+        {arm: accuracy_by_respondent(predictions.cases, predictions.probabilities[arm]) for arm in variants}
+    )
+    rivals = [arm for arm in variants if arm != BASIC.name]
+    shares: dict[str, dict[str, float]] = {arm: {} for arm in variants}
+    for arm in THEORIES:
+        shares[arm] |= mean_row("suits_best", _wins(accuracies[list(THEORIES)])[arm].to_numpy())
+    for arm in rivals:
+        shares[arm] |= mean_row("beats_basic", _wins(accuracies[[BASIC.name, arm]])[arm].to_numpy())
     table = score_table(scores).join(pd.DataFrame.from_dict(shares, orient="index").clip(0, 1))
 
     def draw(axes: list[Any]) -> None:
         plots.bars(axes[0], table, "accuracy", "Accuracy")
         plots.bars(axes[1], table.loc[list(THEORIES)], "suits_best", "Share of people it suits best")
-        plots.bars(axes[2], table.loc[list(recipes)[1:]], "beats_basic", "Share for whom it beats basic")
+        plots.bars(axes[2], table.loc[rivals], "beats_basic", "Share for whom it beats basic")
 
-    note = (
-        f'Ties are shared. "{RERUN}" shows what chance gives: a theory suits people only if it does better than that.'
-    )
-    return Finding(table, draw, 3, differences(scores, [(arm, BASIC.name) for arm in list(arms)[1:]]), notes=[note])
+    pairs = [(arm, BASIC.name) for arm in arms if arm != BASIC.name]
+    return Finding(table, draw, 3, differences(scores, pairs), notes=[_NOTE])
 
 
-def _chosen(
-    names: Sequence[str], tried: Mapping[str, Predicted], arms: Mapping[str, Predicted], calibration: Survey
+def _best_for_each(
+    names: Sequence[str],
+    on_evaluation: Mapping[str, Predicted],
+    on_calibration: Mapping[str, Predicted],
+    calibration: Survey,
 ) -> Predicted:
-    def best(person: str) -> str:
-        return best_of({arm: list(map(np.array, tried[arm][person])) for arm in names}, calibration.history(person))
-
-    finished = [name for name in arms[names[0]] if all(name in own[arm] for own in (tried, arms) for arm in names)]
-    return {person: arms[best(person)][person] for person in finished}
+    """For each person, the predictions of whichever of the named arms did best on their calibration answers."""
+    chosen = {}
+    for person in on_evaluation[names[0]]:
+        if all(person in on_evaluation[arm] and person in on_calibration[arm] for arm in names):
+            answers = calibration.history(person)
+            cells = Runs([len(answer.question.options) for answer in answers])
+            best = best_of({arm: cells.split(on_calibration[arm][person]) for arm in names}, answers)
+            chosen[person] = on_evaluation[best][person]
+    return chosen
 
 
 def _wins(accuracies: pd.DataFrame) -> pd.DataFrame:
-    top = accuracies.eq(accuracies.max(axis=1), axis=0)
-    return top.div(top.sum(axis=1), axis=0)
+    """For each person, 1 for the arm with the highest accuracy. Equals share it."""
+    is_top = accuracies.eq(accuracies.max(axis=1), axis=0)
+    return is_top.div(is_top.sum(axis=1), axis=0)

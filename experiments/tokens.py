@@ -16,33 +16,38 @@ UPDATE_EVERY = 10
 
 def run(lab: Lab) -> Finding:
     generation = lab.split.generation
-    cast = lab.cast(generation, lab.sample(generation))
-    lines = [[count_tokens(answer.line) for answer in generation.history(name)] for name in cast.written]
-    raw, line = np.array([sum(own) for own in lines]), np.array([np.mean(own) for own in lines])
-    persona = np.array([count_tokens(cast.step(name)[0]) for name in cast.written])
-    writing = np.array([own["tokens"] for own in cast.written.values()])
+    personas = lab.compile(generation, lab.sample(generation))
+    names = personas.respondents
+    # Each of these has a number of tokens for each respondent.
+    by_answer = [[count_tokens(answer.line) for answer in generation.history(name)] for name in names]
+    history = np.array([sum(tokens) for tokens in by_answer])
+    one_answer = np.array([np.mean(tokens) for tokens in by_answer])
+    persona = np.array([count_tokens(personas.text(name)) for name in names])
+    writing = np.array([personas.tokens[name] for name in names])
+    # An update reads the persona and the new answers, and writes the persona again. Without a model, that is free.
+    update = 2 * persona + UPDATE_EVERY * one_answer if personas.backend.is_costly else 0
 
-    # Every question is sent with the history, which it then joins; or with the persona, which an update reads and
-    # writes again, with the new answers. The embedded engine writes and updates without a model.
+    # Every question is sent either with the history, which it then joins, or with the persona.
     asked = np.arange(1, QUESTIONS + 1)[:, None]
-    update = (2 * persona + UPDATE_EVERY * line) * bool(lab.recipe.lms)
-    costs = {
-        "raw examples": asked * raw + asked * (asked + 1) / 2 * line,
-        "persona": writing + asked * (persona + line) + asked // UPDATE_EVERY * update,
-    }
-    dearer = costs["persona"] >= costs["raw examples"]
+    with_history = asked * history + asked * (asked + 1) / 2 * one_answer
+    with_persona = writing + asked * (persona + one_answer) + asked // UPDATE_EVERY * update
+    is_dearer = with_persona >= with_history
     # The first question after which the persona is never again the dearer.
-    even = np.where(dearer.any(axis=0), QUESTIONS + 1 - dearer[::-1].argmax(axis=0), 1)
+    break_even = np.where(is_dearer.any(axis=0), QUESTIONS + 1 - is_dearer[::-1].argmax(axis=0), 1)
     rows = {
-        "raw examples": mean_row("tokens", raw) | mean_row("cumulative_tokens", costs["raw examples"][-1]),
-        "persona": mean_row("tokens", persona)
-        | mean_row("cumulative_tokens", costs["persona"][-1])
-        | mean_row("break_even", even)
-        | {"reduction": 1 - persona.mean() / raw.mean(), "tokens_to_write": writing.mean()},
+        "raw examples": {**mean_row("tokens", history), **mean_row("cumulative_tokens", with_history[-1])},
+        "persona": {
+            **mean_row("tokens", persona),
+            **mean_row("cumulative_tokens", with_persona[-1]),
+            **mean_row("break_even", break_even),
+            "reduction": 1 - persona.mean() / history.mean(),
+            "tokens_to_write": writing.mean(),
+        },
     }
     table = pd.DataFrame.from_dict(rows, orient="index").rename_axis("arm")
     curves = pd.DataFrame(
-        {arm: own.mean(axis=1) for arm, own in costs.items()}, pd.Index(asked[:, 0], name="questions")
+        {"raw examples": with_history.mean(axis=1), "persona": with_persona.mean(axis=1)},
+        pd.Index(asked[:, 0], name="questions"),
     )
 
     def draw(axes: list[Any]) -> None:
@@ -50,12 +55,10 @@ def run(lab: Lab) -> Finding:
         curves.plot(ax=axes[1], logy=True, title="Cumulative tokens", xlabel="Questions asked")
         axes[1].yaxis.set_major_formatter("{x:,.0f}")
         axes[1].yaxis.set_minor_formatter("")
-        axes[1].axvline(even.mean(), color=plots.MUTED, linestyle=":")
+        axes[1].axvline(break_even.mean(), color=plots.MUTED, linestyle=":")
 
-    saved = {"arm": "persona", "against": "raw examples", "score": "tokens", **mean_row("difference", persona - raw)}
-    notes = [
-        f"For {never:,} respondents a persona had not broken even by question {QUESTIONS:,}."
-        for never in [dearer[-1].sum()]
-        if never
-    ]
-    return Finding(table, draw, 2, with_verdicts(pd.DataFrame([saved])), {"cumulative": curves}, notes)
+    gap = {"arm": "persona", "against": "raw examples", "score": "tokens", **mean_row("difference", persona - history)}
+    notes = []
+    if never := is_dearer[-1].sum():
+        notes.append(f"For {never:,} respondents a persona had not broken even by question {QUESTIONS:,}.")
+    return Finding(table, draw, 2, with_verdicts(pd.DataFrame([gap])), {"cumulative": curves}, notes)

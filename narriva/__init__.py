@@ -10,30 +10,36 @@ os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")
 os.environ.setdefault("MLFLOW_MODEL_CATALOG_URI", "")
 
 if TYPE_CHECKING:
-    from narriva.api.browsing import ui
-    from narriva.api.compiling import compile, estimate
-    from narriva.api.deciding import decide, open_person
-    from narriva.api.demonstrating import demo
-    from narriva.api.editing import export, load, scopes, show
-    from narriva.api.evaluating import Evaluation, estimate_evaluation, evaluate
-    from narriva.api.experimenting import Study, estimate_experiment, experiment
-    from narriva.api.forgetting import forget
-    from narriva.api.inspecting import inspect
-    from narriva.api.predicting import estimate_prediction, predict
-    from narriva.api.recording import summary
-    from narriva.api.simulating import Simulation, estimate_simulation, simulate
+    from narriva.api.panels import (
+        compile,
+        demo,
+        estimate,
+        estimate_evaluation,
+        estimate_prediction,
+        evaluate,
+        predict,
+        summary,
+    )
+    from narriva.api.people import decide, open_person
+    from narriva.api.personas import export, forget, load, scopes, show
+    from narriva.api.pilots import estimate_simulation, simulate
     from narriva.api.spending import capped
-    from narriva.api.sweeping import estimate_sweep, sweep
+    from narriva.api.studies import estimate_experiment, estimate_sweep, experiment, sweep
+    from narriva.api.surveys import inspect
     from narriva.errors import CapReached, NarrivaError, Pending, RunStopped
-    from narriva.models.rehearsal import Estimate
-    from narriva.panels.panel import Panel, open_panel
+    from narriva.evaluation.results import Evaluation
+    from narriva.experiments.running import Study
+    from narriva.jobs.spending import Estimate
     from narriva.people.judging import Decision
     from narriva.people.person import Person
     from narriva.pilots.follow_up import correct
+    from narriva.pilots.simulating import Simulation
     from narriva.reporting.page import report
     from narriva.server import serve
+    from narriva.storage.panel import Panel, open_panel
     from narriva.surveys.reading import read_survey
     from narriva.surveys.survey import Survey
+    from narriva.tracking_ui import ui
 
 __all__ = [
     "CapReached",
@@ -79,30 +85,27 @@ __all__ = [
     "ui",
 ]
 _EXPORTS = {
-    "api.browsing": "ui",
-    "api.compiling": "compile estimate",
-    "api.deciding": "decide open_person",
-    "api.demonstrating": "demo",
-    "api.editing": "export load scopes show",
-    "api.evaluating": "Evaluation estimate_evaluation evaluate",
-    "api.experimenting": "Study estimate_experiment experiment",
-    "api.forgetting": "forget",
-    "api.inspecting": "inspect",
-    "api.predicting": "estimate_prediction predict",
-    "api.recording": "summary",
-    "api.simulating": "Simulation estimate_simulation simulate",
+    "api.panels": "compile demo estimate estimate_evaluation estimate_prediction evaluate predict summary",
+    "api.people": "decide open_person",
+    "api.personas": "export forget load scopes show",
+    "api.pilots": "estimate_simulation simulate",
     "api.spending": "capped",
-    "api.sweeping": "estimate_sweep sweep",
+    "api.studies": "estimate_experiment estimate_sweep experiment sweep",
+    "api.surveys": "inspect",
     "errors": "CapReached NarrivaError Pending RunStopped",
-    "models.rehearsal": "Estimate",
-    "panels.panel": "Panel open_panel",
+    "evaluation.results": "Evaluation",
+    "experiments.running": "Study",
+    "jobs.spending": "Estimate",
     "people.judging": "Decision",
     "people.person": "Person",
     "pilots.follow_up": "correct",
+    "pilots.simulating": "Simulation",
     "reporting.page": "report",
     "server": "serve",
+    "storage.panel": "Panel open_panel",
     "surveys.reading": "read_survey",
     "surveys.survey": "Survey",
+    "tracking_ui": "ui",
 }
 _HOMES = {name: module for module, names in _EXPORTS.items() for name in names.split()}
 

@@ -6,8 +6,8 @@ from functools import wraps
 from typing import Any
 
 from narriva.errors import NarrivaError
-from narriva.people.person import ACCURACY, Person
-from narriva.settings import within
+from narriva.people.person import Person
+from narriva.settings import DEFAULT_ACCURACY, check_range
 
 _INSTRUCTIONS = (
     "Call `decide` before you share any of this person's data. Act on its answer only if its action is `answer`. "
@@ -15,12 +15,12 @@ _INSTRUCTIONS = (
 )
 
 
-def serve(person: Person, *, accuracy: float = ACCURACY, allow_updates: bool = False) -> None:
+def serve(person: Person, *, accuracy: float = DEFAULT_ACCURACY, allow_updates: bool = False) -> None:
     """Serve one person's decisions until the client disconnects. `allow_updates` adds the `record` tool.
 
     No tool can name another person, lower the target accuracy or change a rule.
     """
-    within("accuracy", accuracy, 0.5, 1)
+    check_range("accuracy", accuracy, 0.5, 1)
     try:
         from mcp.server import MCPServer
         from mcp.server.mcpserver.exceptions import ToolError

@@ -1,23 +1,37 @@
-"""What a user can set. `Settings` decide the personas; `Access` decides where calls go, and is never stored."""
+"""Everything that a user can set, in one object. Each field has the name of its flag."""
 
 import math
 import re
 import shlex
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
-from narriva.errors import NarrivaError, hint
+from narriva.errors import NarrivaError
 
 HOLDOUTS = ("answers", "questions", "scenarios", "none")
 STUDIES = ("in-study", "tokens", "domains", "theories", "cross-study", "iterations", "themes")
 ROLES = ("generate", "predict", "feedback")
+DEFAULT_PRESET, PAPER_PRESET = "default", "paper"
+DEFAULT_ACCURACY = 0.95
+"""The share of an assistant's own answers that must be right."""
+_STORED = ("candidates", "iterations", "temperature", "early_stop", "length", "paper", "holdout", "seed")
+_FOR_ONE_RUN = ("max_cost", "max_tokens", "confirm", "lms")
+
+LM: TypeAlias = Any
+"""A `dspy.BaseLM`. DSPy has no type annotations."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Settings:
-    template: str | None = None
+    # How the survey file is read.
+    codebook: str | Path | None = None
+    qsf: str | Path | None = None
+    demographics: bool = False
+
+    # How personas are written. A panel stores these.
+    template: str | Path | None = None
     """A name or a YAML file. By default `basic` with a language model, and `evidence` without."""
     candidates: int = 5
     iterations: int = 3
@@ -28,33 +42,11 @@ class Settings:
     holdout: str = "answers"
     seed: int = 0
 
-    def __post_init__(self) -> None:
-        within("candidates", self.candidates, 1, 100, whole=True)
-        within("iterations", self.iterations, 1, 100, whole=True)
-        within("temperature", self.temperature, 0, 2)
-        within("length", self.length, 100, 20_000, whole=True)
-        within("seed", self.seed, 0, 2**32 - 1, whole=True)
-        if self.holdout not in HOLDOUTS:
-            raise NarrivaError(f'holdout must be one of {", ".join(HOLDOUTS)}, not "{self.holdout}".')
-
-
-@dataclass(frozen=True)
-class Reading:
-    """How a survey file is read."""
-
-    codebook: str | Path | None = None
-    qsf: str | Path | None = None
-    demographics: bool = False
-
-
-@dataclass(frozen=True)
-class Access:
-    """Each model is a `provider/name` string or a `dspy.LM`."""
-
-    lm: Any = None
-    generate_lm: Any = None
-    predict_lm: Any = None
-    feedback_lm: Any = None
+    # Where calls go, and what they may cost. These are never stored.
+    lm: str | LM | None = None
+    generate_lm: str | LM | None = None
+    predict_lm: str | LM | None = None
+    feedback_lm: str | LM | None = None
     api_base: str | None = None
     sensitive: bool = False
     """Whether answers on a person's own health, religion, politics, sexuality or ethnicity may go to a remote model."""
@@ -73,54 +65,85 @@ class Access:
     confirm: Callable[[float], float] | None = None
     """Given an estimate in dollars, returns the most that the user agrees to spend."""
 
+    lms: Mapping[str, LM] = field(default_factory=dict)
+    """The model for each role, which `models.naming.with_models` works out. Empty where no model is called."""
+
     def __post_init__(self) -> None:
+        check_range("candidates", self.candidates, 1, 100, whole=True)
+        check_range("iterations", self.iterations, 1, 100, whole=True)
+        check_range("temperature", self.temperature, 0, 2)
+        check_range("length", self.length, 100, 20_000, whole=True)
+        check_range("seed", self.seed, 0, 2**32 - 1, whole=True)
+        if self.holdout not in HOLDOUTS:
+            raise NarrivaError(f'holdout must be one of {", ".join(HOLDOUTS)}, not "{self.holdout}".')
         # One `dspy.LM` holds at most 100 connections.
-        within("concurrency", self.concurrency, 1, 100, whole=True)
-        within("timeout", self.timeout, 0.01, 86_400)
-        for name, lowest in (("max_cost", 0), ("max_tokens", 0), ("reasoning_tokens", 0)):
-            within(name, getattr(self, name), lowest)
+        check_range("concurrency", self.concurrency, 1, 100, whole=True)
+        check_range("timeout", self.timeout, 0.01, 86_400)
+        for name in ("max_cost", "max_tokens", "reasoning_tokens"):
+            check_range(name, getattr(self, name), 0)
         for name in ("requests_per_minute", "tokens_per_minute"):
-            within(name, getattr(self, name), 1)
+            check_range(name, getattr(self, name), 1)
         if self.price is not None and len(self.price) != 2:
             raise NarrivaError("price needs two numbers: dollars per million input tokens, and per million output.")
         for rate in self.price or ():
-            within("price", rate, 0)
+            check_range("price", rate, 0)
+
+    @classmethod
+    def of(cls, options: Mapping[str, Any]) -> "Settings":
+        """The settings for some keyword arguments, in which None stands for the default."""
+        return cls(**{name: value for name, value in options.items() if value is not None})
+
+    @property
+    def preset(self) -> str:
+        """The name of the collaborators to use. See `programs.prompting` and `optimizers.presets`."""
+        return PAPER_PRESET if self.paper else DEFAULT_PRESET
+
+    @property
+    def names_a_predictor(self) -> bool:
+        return self.lm is not None or self.predict_lm is not None
+
+    def stored(self) -> dict[str, Any]:
+        """The settings that decide the personas, apart from the template and the models."""
+        return {name: getattr(self, name) for name in _STORED}
+
+    def given(self) -> dict[str, Any]:
+        """Every field by name. Unlike `dataclasses.asdict`, this does not copy the models."""
+        return {setting.name: getattr(self, setting.name) for setting in fields(self)}
 
 
-def within(name: str, value: float | None, lowest: float, highest: float = math.inf, *, whole: bool = False) -> None:
+def check_range(
+    name: str, value: float | None, lowest: float, highest: float = math.inf, *, whole: bool = False
+) -> None:
+    """Raise unless the value is None, or a finite number within the bounds."""
     if value is None:
         return
-    if (
-        not isinstance(value, int if whole else int | float)
-        or not math.isfinite(value)
-        or not lowest <= value <= highest
-    ):
-        bounds = f"{lowest} or more" if highest == math.inf else f"from {lowest} to {highest}"
-        raise NarrivaError(f"{name} must be a {'whole ' * whole}number, {bounds}, not {value!r}.")
+    is_number = isinstance(value, int if whole else int | float)
+    if is_number and math.isfinite(value) and lowest <= value <= highest:
+        return
+    kind = "whole number" if whole else "number"
+    bounds = f"{lowest} or more" if highest == math.inf else f"from {lowest} to {highest}"
+    raise NarrivaError(f"{name} must be a {kind}, {bounds}, not {value!r}.")
 
 
 def command_flags(options: Mapping[str, Any], always: Collection[str] = ()) -> str:
-    """The flags that set these options, less those at their defaults. A cap is for one run, so it is never repeated."""
-    defaults = {field.name: field.default for kind in (Reading, Settings, Access) for field in fields(kind)}
+    """The command-line flags that set these options, leaving out defaults and caps unless they are in `always`."""
+    defaults = Settings().given()
     flags = []
     for name, value in options.items():
-        repeated = name in defaults and value != defaults[name] and name not in ("max_cost", "max_tokens", "confirm")
-        if value is not None and (repeated or name in always):
-            flag = f"--{'no-' * (value is False)}{name.replace('_', '-')}"
-            text = ",".join(map(str, value)) if isinstance(value, tuple) else str(getattr(value, "model", value))
-            flags += [flag] if isinstance(value, bool) else [flag, without_secrets(text)]
+        is_changed = name in defaults and name not in _FOR_ONE_RUN and value != defaults[name]
+        if value is not None and (is_changed or name in always):
+            flags += _flag(name.replace("_", "-"), value)
     return shlex.join(flags)
 
 
 def without_secrets(address: str) -> str:
-    """Without a password or a query, which may hold a key."""
+    """The address without a password or a query, either of which may hold a key."""
     return re.sub(r"(?<=://)[^/@]*@|\?.*", "", address) if "://" in address else address
 
 
-def from_options(options: Mapping[str, Any], *kinds: type) -> list[Any]:
-    """Sort keyword arguments into one object of each kind. None stands for the default."""
-    names = [{field.name for field in fields(kind)} for kind in kinds]
-    for name in sorted(set(options).difference(*names)):
-        raise NarrivaError(f'There is no option "{name}" here.{hint(name, set().union(*names))}')
-    given = {name: value for name, value in options.items() if value is not None}
-    return [kind(**{name: given[name] for name in own & set(given)}) for kind, own in zip(kinds, names, strict=True)]
+def _flag(name: str, value: object) -> list[str]:
+    if isinstance(value, bool):
+        return [f"--{name}" if value else f"--no-{name}"]
+    if isinstance(value, tuple):
+        return [f"--{name}", ",".join(map(str, value))]
+    return [f"--{name}", without_secrets(str(getattr(value, "model", value)))]

@@ -1,4 +1,4 @@
-"""Chooses, for one respondent, between finished personas, on answers that none of them was written from."""
+"""Chooses between one respondent's finished personas, on calibration answers that none was written from."""
 
 from collections.abc import Mapping, Sequence
 
@@ -6,41 +6,46 @@ import numpy as np
 
 from narriva.arrays import Floats
 from narriva.metrics.individual import LEAST_PROBABILITY
-from narriva.models.gateway import together
-from narriva.optimizers.scoring import Scored
+from narriva.models.concurrency import concurrently
 from narriva.optimizers.teleprompter import PersonaOptimizer
 from narriva.programs.program import PersonaProgram
 from narriva.surveys.question import Answer
 
 
 def best_of(predicted: Mapping[str, Sequence[Floats]], answers: Sequence[Answer]) -> str:
-    """The most accurate. With few answers ties are common, and the likelier breaks them; then the first."""
+    """The name whose probabilities predict the answers best.
+
+    With few answers, ties in accuracy are common. The likelihood breaks them, and then the order of the names.
+    """
 
     def merit(name: str) -> tuple[int, float]:
-        pairs = list(zip(predicted[name], answers, strict=True))
-        likelihood = sum(np.log(max(chances[answer.choice], LEAST_PROBABILITY)) for chances, answer in pairs)
-        return sum(chances.argmax() == answer.choice for chances, answer in pairs), likelihood
+        hits, log_likelihood = 0, 0.0
+        for probabilities, answer in zip(predicted[name], answers, strict=True):
+            hits += int(probabilities.argmax() == answer.choice)
+            log_likelihood += np.log(max(probabilities[answer.choice], LEAST_PROBABILITY))
+        return hits, log_likelihood
 
     return max(predicted, key=merit)
 
 
-def search_templates(
+def compile_best(
     optimizer: PersonaOptimizer,
-    programs: Mapping[str, PersonaProgram],
+    students: Sequence[PersonaProgram],
     generation: Sequence[Answer],
     calibration: Sequence[Answer],
     respondent: str,
-) -> tuple[str, list[Scored]]:
-    """The best template's name and steps. Without calibration answers, only the first is written."""
-    names = list(programs)[: None if calibration else 1]
+) -> PersonaProgram:
+    """Compile each student, which differ in their template, and return the twin that predicts best."""
+    if not calibration:
+        return optimizer.compile(students[0], trainset=generation, respondent=respondent)
+    questions = [answer.question for answer in calibration]
 
-    def attempt(name: str) -> tuple[list[Scored], list[Floats]]:
-        program, asked = programs[name], [answer.question for answer in calibration]
-        steps = optimizer.search(program, generation, respondent)
-        return steps, program.predict(
-            program.brief, steps[-1].persona, asked, "calibrate"
-        ).probabilities if asked else []
+    def try_out(student: PersonaProgram) -> tuple[PersonaProgram, list[Floats]]:
+        twin = optimizer.compile(student, trainset=generation, respondent=respondent)
+        return twin, twin.backend.probabilities(twin.state.persona, questions, "calibrate")
 
-    found = dict(zip(names, together(attempt, names), strict=True))
-    best = best_of({name: predicted for name, (_, predicted) in found.items()}, calibration)
-    return best, found[best][0]
+    twins, predicted = {}, {}
+    for twin, probabilities in concurrently(try_out, students):
+        twins[twin.template.name] = twin
+        predicted[twin.template.name] = probabilities
+    return twins[best_of(predicted, calibration)]

@@ -1,4 +1,4 @@
-"""Ways to score candidates on the generation answers."""
+"""Ways to find the best candidates on the generation answers. Each is a `Scorer`."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -6,62 +6,98 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Protocol
 
-from narriva.programs.questionnaire import Guess
+from narriva.programs.guess import Guess
 from narriva.seeds import generator
 from narriva.surveys.question import Answer
 
-Guesser = Callable[[Sequence[str], Sequence[Answer]], Sequence[Sequence[int]]]
-"""For each persona, the place of the option that it predicts for each answer's question."""
 _SMALLEST_HEAT = 12
 _HEAT_SHARE = 0.2
 
 
 @dataclass(frozen=True)
 class Scored:
+    """A candidate, with what it predicted for some answers and what the metric made of each prediction."""
+
     persona: str
     answers: Sequence[Answer]
     predicted: Sequence[int]
+    """The place of the predicted option for each answer."""
+    marks: Sequence[float]
+    """The metric's value for each answer."""
+
+    @cached_property
+    def score(self) -> float:
+        return sum(self.marks) / len(self.marks) if self.marks else math.nan
 
     @cached_property
     def guesses(self) -> list[Guess]:
         return list(map(Guess, self.answers, self.predicted))
 
-    @cached_property
+    @property
     def accuracy(self) -> float:
-        return sum(a.choice == own for a, own in zip(self.answers, self.predicted, strict=True)) / len(self.answers)
+        return sum(not guess.missed for guess in self.guesses) / len(self.guesses)
+
+
+Evaluator = Callable[[Sequence[str], Sequence[Answer]], list[Scored]]
+"""Predicts the answers from each candidate, and applies the metric."""
 
 
 class Scorer(Protocol):
     def __call__(
-        self, guess: Guesser, personas: Sequence[str], answers: Sequence[Answer], best: Scored | None, seed: int
+        self, evaluate: Evaluator, candidates: Sequence[str], answers: Sequence[Answer], best: Scored | None, seed: int
     ) -> list[Scored]:
-        """The candidates that stay in the running, each scored on every answer."""
+        """The candidates that stay in the running, each scored on all the answers. `best` is the best so far."""
 
 
 def score_all(
-    guess: Guesser, personas: Sequence[str], answers: Sequence[Answer], best: Scored | None, seed: int
+    evaluate: Evaluator, candidates: Sequence[str], answers: Sequence[Answer], best: Scored | None, seed: int
 ) -> list[Scored]:
-    predicted = guess(personas, answers) if personas else []
-    return [Scored(persona, answers, own) for persona, own in zip(personas, predicted, strict=True)]
+    """Score every candidate on every answer."""
+    return evaluate(candidates, answers)
+
+
+def score_none(
+    evaluate: Evaluator, candidates: Sequence[str], answers: Sequence[Answer], best: Scored | None, seed: int
+) -> list[Scored]:
+    """Keep the first candidate unscored, for a loop that writes only one."""
+    return [Scored(candidates[0], (), (), ())]
 
 
 def race(
-    guess: Guesser, personas: Sequence[str], answers: Sequence[Answer], best: Scored | None, seed: int
+    evaluate: Evaluator, candidates: Sequence[str], answers: Sequence[Answer], best: Scored | None, seed: int
 ) -> list[Scored]:
-    """All run a short heat, and only the leaders answer the rest. The best so far holds one place in the final."""
-    places = max(2, math.ceil(len(personas) / 4)) - (best is not None)
-    size = max(_SMALLEST_HEAT, round(len(answers) * _HEAT_SHARE))
-    if len(personas) <= places or len(answers) < 2 * size:
-        return score_all(guess, personas, answers, best, seed)
-    order = [int(index) for index in generator(seed).permutation(len(answers))]
+    """Score all the candidates on a few answers, the heat, and only the leaders on the rest."""
+    finalists = max(2, math.ceil(len(candidates) / 4))
     if best:
-        # Answers that the best persona misses tell challengers apart; the rest catch one that breaks what worked.
-        order = list(dict.fromkeys([index for index in order if best.guesses[index].missed][: size // 2] + order))
-    heat = score_all(guess, personas, [answers[index] for index in order[:size]], best, seed)
-    leaders = sorted(heat, key=lambda scored: (-scored.accuracy, len(scored.persona)))[:places]
-    rests = guess([leader.persona for leader in leaders], [answers[index] for index in order[size:]])
-    joined = (dict(zip(order, (*own.predicted, *rest), strict=True)) for own, rest in zip(leaders, rests, strict=True))
-    return [
-        Scored(leader.persona, answers, [predicted[index] for index in range(len(answers))])
-        for leader, predicted in zip(leaders, joined, strict=True)
-    ]
+        # The best so far holds one place in the final.
+        finalists -= 1
+    heat_size = max(_SMALLEST_HEAT, round(len(answers) * _HEAT_SHARE))
+    if len(candidates) <= finalists or len(answers) < 2 * heat_size:
+        return evaluate(candidates, answers)
+    order = generator(seed).permutation(len(answers)).tolist()
+    if best:
+        # Answers that the best candidate misses tell challengers apart. The rest catch one that breaks what worked.
+        missed = [index for index in order if best.guesses[index].missed]
+        order = list(dict.fromkeys(missed[: heat_size // 2] + order))
+    shuffled = [answers[index] for index in order]
+    heats = evaluate(candidates, shuffled[:heat_size])
+    leaders = sorted(heats, key=shorter_of_equals, reverse=True)[:finalists]
+    finals = evaluate([leader.persona for leader in leaders], shuffled[heat_size:])
+    return [_joined(heat, final, order, answers) for heat, final in zip(leaders, finals, strict=True)]
+
+
+def shorter_of_equals(candidate: Scored) -> tuple[float, ...]:
+    """A ranking in which the higher score wins, and then the shorter text."""
+    return candidate.score, -len(candidate.persona)
+
+
+def earlier_of_equals(candidate: Scored) -> tuple[float, ...]:
+    """A ranking by score alone, so that `max` keeps the earlier of two equals."""
+    return (candidate.score,)
+
+
+def _joined(heat: Scored, final: Scored, order: Sequence[int], answers: Sequence[Answer]) -> Scored:
+    """One candidate's heat and final, put back in the order of the answers."""
+    rows = sorted(zip(order, [*heat.predicted, *final.predicted], [*heat.marks, *final.marks], strict=True))
+    _, predicted, marks = zip(*rows, strict=True)
+    return Scored(heat.persona, answers, predicted, marks)

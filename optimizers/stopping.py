@@ -1,4 +1,4 @@
-"""Conditions that end the loop early. Each sees the best candidate after every iteration so far."""
+"""Conditions that end the loop early. Each is given the best candidate after every iteration so far."""
 
 from collections.abc import Callable, Sequence
 
@@ -7,9 +7,10 @@ from narriva.optimizers.scoring import Scored
 Stop = Callable[[Sequence[Scored]], bool]
 
 
-def perfect(steps: Sequence[Scored]) -> bool:
-    return steps[-1].accuracy == 1
+def perfect(history: Sequence[Scored]) -> bool:
+    """The score has reached 1, which is the top of DSPy's metrics."""
+    return history[-1].score == 1
 
 
-def no_gain(steps: Sequence[Scored]) -> bool:
-    return len(steps) > 1 and steps[-1].accuracy <= steps[-2].accuracy
+def no_gain(history: Sequence[Scored]) -> bool:
+    return len(history) > 1 and history[-1].score <= history[-2].score

@@ -8,118 +8,124 @@ from typing import Any
 import numpy as np
 import optuna
 from optuna.distributions import BaseDistribution, CategoricalDistribution, FloatDistribution, IntDistribution
+from optuna.trial import TrialState
 
 from narriva.errors import CallFailed, NarrivaError, hint
 from narriva.settings import Settings
 
-RANGES = {"candidates": (1, 8), "iterations": (1, 4), "temperature": (0, 2)}
+DEFAULT_RANGES = {"candidates": (1, 8), "iterations": (1, 4), "temperature": (0, 2)}
 _STEPS = {"candidates": 1, "iterations": 1, "temperature": 0.25, "length": 100}
-_HEAT = 12
-"""Respondents between two chances to prune."""
-_PRUNE_BELOW = 0.05
+_RESPONDENTS_BETWEEN_CHECKS = 12
+_PRUNE_BELOW_P = 0.05
 _MOST_REPEATS = 30
 
 Point = dict[str, Any]
+"""A value for each setting that is searched."""
 Outcomes = Mapping[str, Mapping[str, float]]
 """For each respondent who did not fail: their accuracy, and what their persona cost."""
+Objective = Callable[[list[Point], Sequence[str]], list[Outcomes]]
+"""The outcomes of each of several points, for the same respondents."""
 
 
 @dataclass(eq=False)
 class Trial:
     number: int
     point: Point
-    optuna: optuna.Trial
+    optuna_trial: optuna.Trial
     outcomes: dict[str, Mapping[str, float]] = field(default_factory=dict)
     attempted: int = 0
     pruned: bool = False
 
     def mean(self, name: str = "accuracy") -> float:
-        return float(np.mean([own[name] for own in self.outcomes.values()]))
+        return float(np.mean([outcome[name] for outcome in self.outcomes.values()]))
 
 
-def space(base: Point, ranges: Mapping[str, Sequence[Any]]) -> dict[str, BaseDistribution]:
-    """Default ranges stretch to hold the user's own setting."""
-    found: dict[str, BaseDistribution] = {}
-    stretched = {name: (low, max(high, base[name])) for name, (low, high) in RANGES.items()}
-    for name, values in {**stretched, **ranges}.items():
-        if name == "template":
-            found[name] = CategoricalDistribution(list(values))
-            continue
-        if name not in _STEPS:
-            raise NarrivaError(f'A sweep cannot search "{name}".{hint(name, [*_STEPS, "template"])}')
-        for value in values:
-            Settings(**{name: value})
-        if len(values) != 2 or values[0] > values[1]:
-            raise NarrivaError(f"The range of {name} needs its lowest and its highest value, in that order.")
-        kind: Any = FloatDistribution if name == "temperature" else IntDistribution
-        with warnings.catch_warnings(action="ignore"):
-            found[name] = kind(values[0], values[1], step=_STEPS[name])
-    return found
+def search_space(base: Point, ranges: Mapping[str, Sequence[Any]]) -> dict[str, BaseDistribution]:
+    """The user's ranges, and default ones that are stretched to hold the user's own setting."""
+    defaults = {name: (low, max(high, base[name])) for name, (low, high) in DEFAULT_RANGES.items()}
+    return {name: _distribution(name, values) for name, values in {**defaults, **ranges}.items()}
 
 
 def search(
-    score: Callable[[list[Point], Sequence[str]], list[Outcomes]],
-    distributions: dict[str, BaseDistribution],
+    objective: Objective,
+    space: dict[str, BaseDistribution],
     base: Point,
     respondents: Sequence[str],
     trials: int,
     jobs: int,
     seed: int,
 ) -> Iterator[Trial]:
-    """Yields each trial as it ends. The first is the nearest to `base`; the rest run `jobs` at a time."""
+    """Yield each trial as it ends. The first is the nearest to `base`, and the rest run `jobs` at a time."""
     optuna.logging.set_verbosity(optuna.logging.ERROR)
     with warnings.catch_warnings(action="ignore"):
         sampler = optuna.samplers.TPESampler(seed=seed, constant_liar=True, n_startup_trials=5)
-        pruner = optuna.pruners.WilcoxonPruner(p_threshold=_PRUNE_BELOW)
+        pruner = optuna.pruners.WilcoxonPruner(p_threshold=_PRUNE_BELOW_P)
     study = optuna.create_study(direction="maximize", sampler=sampler, pruner=pruner)
-    study.enqueue_trial({name: _nearest(base[name], own) for name, own in distributions.items()})
-    done: list[Trial] = []
-    while len(done) < trials and (
-        batch := _ask(study, distributions, done, min(jobs if done else 1, trials - len(done)))
-    ):
-        _race(batch, score, respondents)
+    study.enqueue_trial({name: _nearest(base[name], distribution) for name, distribution in space.items()})
+    finished: list[Trial] = []
+    while len(finished) < trials:
+        batch = _untried(study, space, finished, min(jobs if finished else 1, trials - len(finished)))
+        if not batch:
+            return
+        _run_with_pruning(batch, objective, respondents)
         for trial in batch:
             if not trial.outcomes:
                 raise CallFailed("Every respondent of a trial failed. Run the same command again.")
-            pruned = optuna.trial.TrialState.PRUNED if trial.pruned else None
-            study.tell(trial.optuna, None if pruned else trial.mean(), pruned)
-        done += batch
+            if trial.pruned:
+                study.tell(trial.optuna_trial, state=TrialState.PRUNED)
+            else:
+                study.tell(trial.optuna_trial, trial.mean())
+        finished += batch
         yield from batch
 
 
-def _ask(
-    study: optuna.Study, distributions: dict[str, BaseDistribution], done: list[Trial], wanted: int
+def _distribution(name: str, values: Sequence[Any]) -> BaseDistribution:
+    if name == "template":
+        return CategoricalDistribution(list(values))
+    if name not in _STEPS:
+        raise NarrivaError(f'A sweep cannot search "{name}".{hint(name, [*_STEPS, "template"])}')
+    for value in values:
+        Settings.of({name: value})  # Refuses a value that is out of bounds.
+    if len(values) != 2 or values[0] > values[1]:
+        raise NarrivaError(f"The range of {name} needs its lowest and its highest value, in that order.")
+    kind: Any = FloatDistribution if name == "temperature" else IntDistribution
+    with warnings.catch_warnings(action="ignore"):
+        distribution: BaseDistribution = kind(values[0], values[1], step=_STEPS[name])
+    return distribution
+
+
+def _untried(
+    study: optuna.Study, space: dict[str, BaseDistribution], finished: list[Trial], wanted: int
 ) -> list[Trial]:
-    """Points not tried yet. The sampler repeats itself in a space this small, and a repeat is not run."""
+    """Up to `wanted` trials at new points. The sampler repeats itself in a space this small."""
     batch: list[Trial] = []
     for _ in range(wanted + _MOST_REPEATS):
-        asked = study.ask(distributions)
-        if any(asked.params == trial.point for trial in done + batch):
-            study.tell(asked, state=optuna.trial.TrialState.FAIL)
+        asked = study.ask(space)
+        if any(asked.params == trial.point for trial in finished + batch):
+            study.tell(asked, state=TrialState.FAIL)
         else:
-            batch.append(Trial(len(done) + len(batch) + 1, asked.params, asked))
+            batch.append(Trial(len(finished) + len(batch) + 1, asked.params, asked))
         if len(batch) == wanted:
             break
     return batch
 
 
-def _race(
-    batch: list[Trial], score: Callable[[list[Point], Sequence[str]], list[Outcomes]], respondents: Sequence[str]
-) -> None:
-    """A trial stops once its respondents score clearly worse than the same people did in the best trial."""
-    for start in range(0, len(respondents), _HEAT):
-        heat, running = respondents[start : start + _HEAT], [trial for trial in batch if not trial.pruned]
-        for trial, outcomes in zip(running, score([trial.point for trial in running], heat), strict=True):
+def _run_with_pruning(batch: list[Trial], objective: Objective, respondents: Sequence[str]) -> None:
+    """Score the trials, stopping each once its respondents do clearly worse than they did in the best trial."""
+    for start in range(0, len(respondents), _RESPONDENTS_BETWEEN_CHECKS):
+        group = respondents[start : start + _RESPONDENTS_BETWEEN_CHECKS]
+        running = [trial for trial in batch if not trial.pruned]
+        for trial, outcomes in zip(running, objective([trial.point for trial in running], group), strict=True):
             trial.outcomes |= outcomes
-            trial.attempted += len(heat)
-            for name, own in outcomes.items():
-                trial.optuna.report(own["accuracy"], start + heat.index(name))
+            trial.attempted += len(group)
+            for respondent, outcome in outcomes.items():
+                trial.optuna_trial.report(outcome["accuracy"], start + group.index(respondent))
             with warnings.catch_warnings(action="ignore"):
-                trial.pruned = trial.attempted < len(respondents) and trial.optuna.should_prune()
+                trial.pruned = trial.attempted < len(respondents) and trial.optuna_trial.should_prune()
 
 
 def _nearest(value: Any, distribution: Any) -> Any:
     if isinstance(distribution, CategoricalDistribution):
         return value if value in distribution.choices else distribution.choices[0]
-    steps = round((min(max(value, distribution.low), distribution.high) - distribution.low) / distribution.step)
-    return distribution.low + steps * distribution.step
+    within_range = min(max(value, distribution.low), distribution.high)
+    return distribution.low + round((within_range - distribution.low) / distribution.step) * distribution.step

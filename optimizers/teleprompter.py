@@ -1,27 +1,40 @@
 """Algorithm 1 of the paper: generate, score, keep the best, take feedback, and refine."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
+import dspy
 from dspy.teleprompt import Teleprompter
 
 from narriva.errors import NarrivaError
-from narriva.optimizers.scoring import Scored, Scorer, race, score_all
-from narriva.optimizers.stopping import Stop, no_gain, perfect
-from narriva.personas.persona import Persona
+from narriva.optimizers.evaluators import Metric, by_accuracy, by_metric
+from narriva.optimizers.presets import PRESETS, Preset
+from narriva.optimizers.scoring import Evaluator, Scored, Scorer, score_all, score_none
+from narriva.optimizers.stopping import Stop, perfect
+from narriva.optimizers.trainset import Trainset, read_trainset
+from narriva.personas.persona import Iteration
+from narriva.programs.backends.base import Backend
 from narriva.programs.program import PersonaProgram
 from narriva.seeds import derive
 from narriva.settings import Settings
-from narriva.surveys.question import Answer, Question
-from narriva.surveys.structure import structured
+
+Student = TypeVar("Student", bound=dspy.Module)
 
 
 class PersonaOptimizer(Teleprompter):
-    """Improves one respondent's persona against their generation answers, with either engine.
+    """Improves one respondent's persona against their generation answers. Every persona is made by this.
 
-    By default candidates are raced where predictions cost calls, and the loop also stops when an iteration brings no
-    gain. A program made with `paper=True` gets neither. `scorer` and `stops` replace those choices.
+    Args:
+        candidates: The paper's B: how many are written in each iteration.
+        iterations: The paper's I: the most iterations.
+        temperature: The paper's τ, for writing candidates.
+        metric: `metric(example, prediction, trace=None)`, whose mean is maximised. By default, accuracy.
+        seed: With the respondent, the iteration and the candidate, this decides all randomness.
+        early_stop: Whether to stop when an iteration brings no gain. A program made with `paper=True` never does.
+        scorer: Replaces the way candidates are scored. See `narriva.optimizers.scoring`.
+        stops: Replace the conditions that end the loop early. See `narriva.optimizers.stopping`.
     """
 
     def __init__(
@@ -30,60 +43,96 @@ class PersonaOptimizer(Teleprompter):
         iterations: int = Settings.iterations,
         temperature: float = Settings.temperature,
         *,
+        metric: Metric | None = None,
         seed: int = Settings.seed,
         early_stop: bool = Settings.early_stop,
         scorer: Scorer | None = None,
         stops: Sequence[Stop] | None = None,
     ) -> None:
         super().__init__()
-        self.settings = Settings(None, candidates, iterations, temperature, early_stop, seed=seed)
-        self.scorer, self.stops = scorer, stops
+        self.settings = Settings(
+            candidates=candidates, iterations=iterations, temperature=temperature, early_stop=early_stop, seed=seed
+        )
+        self.metric = metric
+        self.scorer = scorer
+        self.stops = stops
+
+    @classmethod
+    def one_pass(cls, seed: int) -> "PersonaOptimizer":
+        """An optimizer that writes one candidate at temperature 0, and keeps it unscored."""
+        return cls(candidates=1, iterations=1, temperature=0, seed=seed, scorer=score_none)
 
     def compile(
-        self, student: PersonaProgram, *, trainset: Sequence[Any], teacher: None = None, valset: None = None
-    ) -> PersonaProgram:
-        """A copy of `student` that holds the best persona, and any rules that its own persona had."""
+        self,
+        student: Student,
+        *,
+        trainset: Sequence[Any],
+        teacher: None = None,
+        valset: None = None,
+        respondent: str | None = None,
+    ) -> Student:
+        """An independent copy of `student` with the best persona, the history of its search, and any rules it had.
+
+        `student` is a `PersonaProgram`, or a module that holds some. `respondent` seeds the search, where the examples
+        do not name one.
+        """
         if teacher is not None or valset is not None:
             raise NarrivaError("PersonaOptimizer learns from `trainset` alone; it takes no teacher or valset.")
-        respondent, answers = _history(trainset)
-        twin = student.prepared(answers)
-        learned = self.search(twin, answers, respondent)[-1].persona
-        twin.persona = str(Persona(learned, Persona.parse(student.persona).rules))
-        return twin
+        training = read_trainset(trainset, respondent)
+        compiled: Student = student.deepcopy()
+        for program in _programs_in(compiled):
+            state = program.state
+            state.template = program.template
+            state.engine = program.backend.engine_for(training.answers)
+            state.iterations = self._optimize(program.backend, PRESETS[state.preset], training)
+            state.persona = replace(state.iterations[-1].persona, rules=state.persona.rules)
+        return compiled
 
-    def search(self, program: PersonaProgram, answers: Sequence[Answer], respondent: str) -> list[Scored]:
-        """The best candidate after each iteration. A pure function of its arguments and the settings."""
-        settings, stages, brief = self.settings, program.stages, program.brief
-        scorer = self.scorer or (race if program.is_costly and not brief.paper else score_all)
-        stops = [perfect, *[no_gain] * (settings.early_stop and not brief.paper)] if self.stops is None else self.stops
-        steps: list[Scored] = []
-        for iteration in range(1, settings.iterations + 1):
-            seed = derive(settings.seed, respondent, iteration)
-            seeds = [derive(seed, candidate) for candidate in range(settings.candidates)]
-            best = steps[-1] if steps else None
+    def _optimize(self, backend: Backend, preset: Preset, training: Trainset) -> list[Iteration]:
+        """Algorithm 1. Returns the best persona after each iteration."""
+        answers, temperature = training.answers, self.settings.temperature
+        evaluate = self._evaluator(backend, training)
+        scorer, stops = self._scorer(backend, preset), self._stops(preset)
+        history: list[Scored] = []
+        best: Scored | None = None
+        for iteration in range(1, self.settings.iterations + 1):
+            seed = derive(self.settings.seed, training.respondent, iteration)
+            seeds = [derive(seed, candidate) for candidate in range(self.settings.candidates)]
             if best is None:
-                personas = stages.generate(brief, answers, settings.temperature, seeds).personas
+                candidates = backend.generate(answers, temperature, seeds)
             else:
-                feedback = stages.feedback(brief, best.persona, best.guesses, seed).feedback
-                personas = stages.refine(brief, answers, best.persona, feedback, settings.temperature, seeds).personas
-            fresh = [persona for persona in dict.fromkeys(personas) if not best or persona != best.persona]
-            scored = scorer(partial(_guess, stages.score, brief), fresh, answers, best, seed)
-            # The paper keeps the earlier of two equals. Otherwise the shorter wins.
-            steps.append(max(steps[-1:] + scored, key=lambda s: (s.accuracy, 0 if brief.paper else -len(s.persona))))
-            if any(stop(steps) for stop in stops):
+                feedback = backend.feedback(best.persona, best.guesses, seed)
+                candidates = backend.refine(answers, best.persona, feedback, temperature, seeds)
+            challengers = scorer(evaluate, _unseen(candidates, best), answers, best, seed)
+            best = max([best, *challengers] if best else challengers, key=preset.rank)
+            history.append(best)
+            if any(stop(history) for stop in stops):
                 break
-        return steps
+        return [Iteration(backend.as_persona(step.persona, answers), step.score) for step in history]
+
+    def _evaluator(self, backend: Backend, training: Trainset) -> Evaluator:
+        if self.metric is None:
+            return partial(by_accuracy, backend)
+        return partial(by_metric, self.metric, training.examples(), backend)
+
+    def _scorer(self, backend: Backend, preset: Preset) -> Scorer:
+        if self.scorer:
+            return self.scorer
+        return preset.scorer if backend.is_costly else score_all
+
+    def _stops(self, preset: Preset) -> Sequence[Stop]:
+        if self.stops is not None:
+            return self.stops
+        return [perfect, *preset.early_stops] if self.settings.early_stop else [perfect]
 
 
-def _guess(score: Any, brief: Any, personas: Sequence[str], answers: Sequence[Answer]) -> Sequence[Sequence[int]]:
-    return list(score(brief, personas, [answer.question for answer in answers]).choices)
+def _programs_in(module: Any) -> list[PersonaProgram]:
+    programs = [program for _, program in module.named_sub_modules(type_=PersonaProgram)]
+    if not programs:
+        raise NarrivaError("PersonaOptimizer compiles a PersonaProgram, or a module that holds one.")
+    return programs
 
 
-def _history(trainset: Sequence[Any]) -> tuple[str, list[Answer]]:
-    if not trainset or any(field not in example for example in trainset for field in ("question", "options", "answer")):
-        raise NarrivaError("`trainset` needs one or more examples, each with a question, options and an answer.")
-    respondents = {str(example.get("respondent", "")) for example in trainset}
-    if len(respondents) > 1:
-        raise NarrivaError("`trainset` holds several respondents. Use narriva.compile for a whole survey.")
-    questions = structured([Question.of(e.question, e.options, e.get("context")) for e in trainset])
-    return respondents.pop(), [Answer(q, q.place(str(e.answer))) for q, e in zip(questions, trainset, strict=True)]
+def _unseen(candidates: Sequence[str], best: Scored | None) -> list[str]:
+    """The candidates without repeats, and without the best so far, which is already scored."""
+    return [candidate for candidate in dict.fromkeys(candidates) if not best or candidate != best.persona]

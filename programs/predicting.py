@@ -1,141 +1,113 @@
 """The language-model module that predicts answers from a persona."""
 
-import json
-import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any
 
 import dspy
 import numpy as np
 
 from narriva.arrays import Floats
-from narriva.models.gateway import together
+from narriva.models.concurrency import concurrently
+from narriva.models.faults import ContextOverflow, UnusableReply
 from narriva.programs import signatures
-from narriva.programs.adapter import Overflow, Unusable, ask, insist, model_for, object_schema
-from narriva.programs.brief import Brief
-from narriva.programs.questionnaire import arrangement, letter
+from narriva.programs.layout import letter, numbered
+from narriva.programs.predictor import Predictor
+from narriva.programs.stage import Expected, Stage, in_chunks, object_schema, retry
 from narriva.seeds import digest
+from narriva.settings import LM
 from narriva.surveys.question import MAX_OPTIONS, Question
-from narriva.text import count_tokens, fold
+from narriva.text import fold
 
-Result = TypeVar("Result")
-QUESTIONS_PER_CALL = 60
-_PLACES = {letter(place).casefold(): place for place in range(MAX_OPTIONS)}
+_PLACE_OF_LETTER = {letter(place).casefold(): place for place in range(MAX_OPTIONS)}
 _STRICT_ATTEMPTS = 2
-"""After these, percentages that do not sum to 100 are read as relative weights: small models cannot add."""
+"""After these, percentages that do not sum to 100 are read as relative weights, because small models cannot add."""
 
 
-class Predict(dspy.Module):
-    def __init__(self, lm: Any = None) -> None:
-        super().__init__()
-        self.lm = lm
-        self.weigh, self.choose = dspy.Predict(signatures.Predict), dspy.Predict(signatures.Choose)
+class PredictAnswers(Stage):
+    """`weigh` asks for percentages. `choose` asks for one letter, which is much shorter, and gives it probability 1."""
 
-    def forward(
-        self, brief: Brief, persona: str, questions: Sequence[Question], stage: str = "predict", top_only: bool = False
-    ) -> Any:
-        """With `top_only` the reply is a letter for each question, which is much shorter, and it gets probability 1."""
+    def __init__(self, lm: LM | None = None) -> None:
+        super().__init__(lm)
+        self.weigh = Predictor(signatures.Predict, lm)
+        self.choose = Predictor(signatures.Choose, lm)
 
+    def forward(self, persona: str, questions: Sequence[Question], stage: str, per_call: int, percentages: bool) -> Any:
         def answer(chunk: list[int]) -> list[Floats]:
-            return self._answer(persona, [questions[index] for index in chunk], stage, top_only or brief.paper)
+            return self._answer_all(persona, [questions[index] for index in chunk], stage, percentages)
 
-        return dspy.Prediction(probabilities=in_chunks(answer, questions, 1 if brief.paper else QUESTIONS_PER_CALL))
+        return dspy.Prediction(probabilities=in_chunks(answer, questions, per_call))
 
-    def _answer(self, persona: str, questions: list[Question], stage: str, top_only: bool) -> list[Floats]:
-        """Ask until every question has an answer; each further attempt asks only what is still missing."""
-        found: dict[int, Floats] = {}
+    def _answer_all(self, persona: str, questions: list[Question], stage: str, percentages: bool) -> list[Floats]:
+        """Ask until every question has an answer. Each further attempt asks only what is still missing."""
+        answers: dict[int, Floats] = {}
 
         def ask_missing(attempt: int) -> list[Floats]:
-            missing = [index for index in range(len(questions)) if index not in found]
-            replies = self._ask(persona, [questions[index] for index in missing], stage, top_only, attempt)
-            found.update({index: reply for index, reply in zip(missing, replies, strict=True) if reply is not None})
-            if len(found) < len(questions):
-                raise Unusable(f"{len(questions) - len(found)} of {len(questions)} questions had no valid answer")
-            return [found[index] for index in range(len(questions))]
+            missing = [index for index in range(len(questions)) if index not in answers]
+            replies = self._ask_once(persona, [questions[index] for index in missing], stage, percentages, attempt)
+            answers.update({index: reply for index, reply in zip(missing, replies, strict=True) if reply is not None})
+            if unanswered := len(questions) - len(answers):
+                raise UnusableReply(f"{unanswered} of {len(questions)} questions had no valid answer")
+            return [answers[index] for index in range(len(questions))]
 
         try:
-            return insist(digest(persona, [question.text for question in questions], top_only), ask_missing)
-        except Overflow:
+            return retry(digest(persona, [question.text for question in questions], not percentages), ask_missing)
+        except ContextOverflow:
             if len(questions) == 1:
                 raise
-        halves = questions[: len(questions) // 2], questions[len(questions) // 2 :]
-        first, second = together(lambda half: self._answer(persona, half, stage, top_only), halves)
+        middle = len(questions) // 2
+        halves = questions[:middle], questions[middle:]
+        first, second = concurrently(lambda half: self._answer_all(persona, half, stage, percentages), halves)
         return first + second
 
-    def _ask(
-        self, persona: str, questions: list[Question], stage: str, top_only: bool, attempt: int
+    def _ask_once(
+        self, persona: str, questions: list[Question], stage: str, percentages: bool, attempt: int
     ) -> list[Floats | None]:
-        by_number = {str(number): question for number, question in enumerate(questions, 1)}
-        sizes = {number: len(question.options) for number, question in by_number.items()}
-        full = json.dumps({n: "A" if top_only else [100 // size] * size for n, size in sizes.items()})
-        config = {
-            "stage": stage,
-            "temperature": 0,
-            "max_tokens": (2 * count_tokens(full) + 60) << min(attempt, 2),
-            "rollout": attempt,
-            "full_reply": full,
-            "schema": _schema(sizes, top_only),
-        }
-        predictor = self.choose if top_only else self.weigh
-        reply = ask(predictor, model_for(self.lm, predictor), config, questions=questions, persona=persona)
-        reply = {str(number).strip(" .Qq"): value for number, value in reply.items()}
-        if reply.keys() - by_number.keys() and by_number.keys() - reply.keys():
-            raise Unusable("the reply's question numbers were not the ones asked")
-        if top_only:
-            return [_chosen(reply.get(number), question) for number, question in by_number.items()]
-        return [_shares(reply.get(number), size, strict=attempt < _STRICT_ATTEMPTS) for number, size in sizes.items()]
+        """Each question's probabilities, or None where the reply has no valid answer to it."""
+        sizes = {str(number): len(question.options) for number, question in enumerate(questions, 1)}
+        longest = {number: [100 // size] * size if percentages else "A" for number, size in sizes.items()}
+        schema = object_schema({number: _answer_schema(size, percentages) for number, size in sizes.items()})
+        expected = Expected(stage=stage, longest=longest, attempt=attempt, rollout=attempt, schema=schema)
+        predictor = self.weigh if percentages else self.choose
+        reply = self.ask(predictor, expected, questions=numbered(tuple(questions)), persona=persona)
+        by_number = {str(number).strip(" .Qq"): value for number, value in reply.items()}
+        # Invented numbers are harmless by themselves. With others missing too, the whole reply may be shifted.
+        if by_number.keys() - sizes.keys() and sizes.keys() - by_number.keys():
+            raise UnusableReply("the reply's question numbers were not the ones asked")
+        pairs = zip(map(by_number.get, sizes), questions, strict=True)
+        if percentages:
+            return [_read_percentages(value, question, attempt < _STRICT_ATTEMPTS) for value, question in pairs]
+        return [_read_letter(value, question) for value, question in pairs]
 
 
-class Score(dspy.Module):
-    """Each candidate's likeliest options, side by side."""
-
-    def __init__(self, predict: Predict) -> None:
-        super().__init__()
-        self.predict = predict
-
-    def forward(self, brief: Brief, personas: Sequence[str], questions: Sequence[Question]) -> Any:
-        found = together(lambda own: self.predict(brief, own, questions, "score", top_only=True), personas)
-        return dspy.Prediction(choices=[[int(chances.argmax()) for chances in own.probabilities] for own in found])
-
-
-def in_chunks(work: Callable[[list[int]], list[Result]], questions: Sequence[Question], most: int) -> list[Result]:
-    """A result for each question, from even chunks of their indexes in which alike questions stand together."""
-    order = arrangement(questions)
-    chunks = [chunk.tolist() for chunk in np.array_split(order, math.ceil(len(order) / most))]
-    by_index = dict(zip(order, (result for chunk in together(work, chunks) for result in chunk), strict=True))
-    return [by_index[index] for index in range(len(questions))]
-
-
-def _schema(sizes: dict[str, int], top_only: bool) -> dict[str, Any]:
-    @cache
-    def one(size: int) -> dict[str, Any]:
-        if top_only:
-            return {"type": "string", "enum": [letter(place) for place in range(size)]}
+@cache
+def _answer_schema(options: int, percentages: bool) -> dict[str, Any]:
+    if percentages:
         percentage = {"type": "integer", "minimum": 0, "maximum": 100}
-        return {"type": "array", "items": percentage, "minItems": size, "maxItems": size}
+        return {"type": "array", "items": percentage, "minItems": options, "maxItems": options}
+    return {"type": "string", "enum": [letter(place) for place in range(options)]}
 
-    return object_schema({number: one(size) for number, size in sizes.items()})
 
-
-def _chosen(value: object, question: Question) -> Floats | None:
-    """From an option's letter, or from its words."""
+def _read_letter(value: object, question: Question) -> Floats | None:
+    """Probability 1 for the option that is named, by its letter or by its words."""
     given = fold(value) if isinstance(value, str) else ""
-    place = _PLACES.get(given.partition(")")[0], MAX_OPTIONS)
+    place = _PLACE_OF_LETTER.get(given.partition(")")[0], MAX_OPTIONS)
     if place >= len(question.options):
         if given not in question.scale:
             return None
         place = question.labels.index(given)
-    chances = np.zeros(len(question.options))
-    chances[place] = 1
-    return chances
+    probabilities = np.zeros(len(question.options))
+    probabilities[place] = 1
+    return probabilities
 
 
-def _shares(value: object, size: int, *, strict: bool) -> Floats | None:
-    if not isinstance(value, list) or len(value) != size or not all(type(n) in (int, float) for n in value):
+def _read_percentages(value: object, question: Question, must_add_up: bool) -> Floats | None:
+    if not isinstance(value, list) or len(value) != len(question.options):
         return None
-    if not all(0 <= n <= 100 for n in value) or not (total := sum(value)):
+    if not all(type(number) in (int, float) and 0 <= number <= 100 for number in value):
         return None
-    if strict and not (90 <= total <= 110 or 0.9 <= total <= 1.1):
+    total = sum(value)
+    adds_up = 90 <= total <= 110 or 0.9 <= total <= 1.1
+    if total == 0 or (must_add_up and not adds_up):
         return None
     return np.asarray(np.array(value) / total)

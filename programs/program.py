@@ -1,55 +1,47 @@
-"""The DSPy module that answers for one person, and that holds the stages which write their persona."""
+"""The DSPy module that answers for one person, and that holds the modules which write their persona."""
 
+import asyncio
 import copy
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
-from functools import lru_cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import dspy
-import numpy as np
 
-from narriva.arrays import Floats
+from narriva.blend import Blend
 from narriva.embedded.engine import Engine
-from narriva.embedded.fitting import fit_population
 from narriva.errors import NarrivaError
-from narriva.personas.persona import Persona
-from narriva.personas.rules import enforce
-from narriva.programs import citing, embedded, predicting, writing
-from narriva.programs.blend import Blend
-from narriva.programs.brief import Brief
+from narriva.personas.persona import Iteration, Persona
+from narriva.programs.backends.base import Backend, Forecast
+from narriva.programs.backends.blended import BlendedBackend
+from narriva.programs.backends.embedded import EmbeddedBackend
+from narriva.programs.backends.model import ModelBackend, Modules
+from narriva.programs.explaining import Cite
+from narriva.programs.predicting import PredictAnswers
+from narriva.programs.predictor import Untuned
+from narriva.programs.prompting import PROMPTING
 from narriva.programs.state import State
 from narriva.programs.templates import BASIC, EVIDENCE, Template, find_template
-from narriva.settings import Settings
-from narriva.surveys.question import Answer, Question
-from narriva.surveys.survey import Survey
-
-
-class Stages(NamedTuple):
-    generate: Any
-    refine: Any
-    predict: Any
-    feedback: Any
-    cite: Any
-    score: Any
-
-
-@lru_cache(maxsize=1)
-def _embedded_stages(engine: Engine) -> Stages:
-    modules = embedded.Generate, embedded.Refine, embedded.Predict, embedded.Feedback, embedded.Cite, embedded.Score
-    return Stages(*(module(engine) for module in modules))
-
-
-class Forecast(NamedTuple):
-    probabilities: Floats
-    because: list[str]
+from narriva.programs.writing import Feedback, Generate, Refine
+from narriva.settings import LM, PAPER_PRESET, Settings
+from narriva.surveys.question import Question
 
 
 class PersonaProgram(dspy.Module):
-    """With the template `evidence` the embedded engine runs every stage; with any other, a language model does.
+    """Answers questions for one person. `PersonaOptimizer.compile` gives it their persona.
 
-    Without an `engine`, the embedded one learns from the one respondent alone. A panel's knows the whole population.
+    With the template `evidence` the embedded engine does all the work, and nothing is sent anywhere. With any other,
+    a language model does. If you name no template, an `engine` without a model of its own means `evidence`; otherwise
+    it is `basic` where a model is given or configured, and `evidence` where none is.
+
+    Args:
+        template: A built-in template's name, or a YAML file.
+        persona: A persona's text, to predict from without compiling. Its rules outlive a compile.
+        length: The most characters in a persona.
+        paper: Whether to run the paper's Algorithm 1 as written.
+        engine: A panel's embedded engine. Without one, the engine learns from this person alone.
+        blend: A panel's mix of its model with that engine.
+        generate_lm, predict_lm, feedback_lm: A model for one role, in place of the configured one.
     """
 
     def __init__(
@@ -60,57 +52,72 @@ class PersonaProgram(dspy.Module):
         length: int = Settings.length,
         paper: bool = False,
         engine: Engine | None = None,
-        generate_lm: Any = None,
-        predict_lm: Any = None,
-        feedback_lm: Any = None,
+        blend: Blend | None = None,
+        generate_lm: LM | None = None,
+        predict_lm: LM | None = None,
+        feedback_lm: LM | None = None,
     ) -> None:
         super().__init__()
-        self.state = State(find_template(template) if template else None, engine, persona)
-        self.length, self.paper = Settings(length=length).length, paper
-        self.blend: Blend | None = None
-        self.generate, self.refine = writing.Generate(generate_lm), writing.Refine(generate_lm)
-        self.predict, self.feedback = predicting.Predict(predict_lm), writing.Feedback(feedback_lm)
-        self.cite = citing.Cite(predict_lm)
+        if blend and not engine:
+            raise NarrivaError("A blend mixes in the embedded engine. Give `engine=panel.engine` with it.")
+        if not template and engine:
+            template = BASIC if blend or generate_lm or predict_lm or feedback_lm else EVIDENCE
+        settings = Settings(length=length, paper=paper)
+        self.state = State(
+            template=find_template(template) if template else None,
+            length=settings.length,
+            preset=settings.preset,
+            engine=engine,
+            blend=blend,
+            persona=Persona.parse(persona),
+        )
+        self.generate = Generate(generate_lm)
+        self.refine = Refine(generate_lm)
+        self.predict = PredictAnswers(predict_lm)
+        self.feedback = Feedback(feedback_lm)
+        self.cite = Cite(predict_lm)
 
     @property
     def persona(self) -> str:
-        return self.state.persona
+        return str(self.state.persona)
 
     @persona.setter
     def persona(self, text: str) -> None:
-        self.state.persona = text
+        self.state.persona = Persona.parse(text)
 
     @property
-    def brief(self) -> Brief:
-        has_model = dspy.settings.lm or self.generate.lm or self.predict.lm or self.predict.weigh.lm
-        return Brief(self.state.template or (BASIC if has_model else EVIDENCE), self.length, self.paper)
+    def iterations(self) -> list[Iteration]:
+        """The history of its compile: the best persona after each iteration, with its score."""
+        return self.state.iterations
 
     @property
-    def is_embedded(self) -> bool:
-        return self.brief.template == EVIDENCE
+    def length(self) -> int:
+        return self.state.length
 
     @property
-    def is_costly(self) -> bool:
-        """Whether a prediction costs enough to be worth saving."""
-        return not self.is_embedded
+    def paper(self) -> bool:
+        return self.state.preset == PAPER_PRESET
 
     @property
-    def stages(self) -> Stages:
-        if not self.is_embedded:
-            return Stages(
-                self.generate, self.refine, self.predict, self.feedback, self.cite, predicting.Score(self.predict)
-            )
-        if (engine := self.state.engine) is None:
-            raise NarrivaError("This program has learned nothing yet. Compile it, or load a saved one.")
-        return _embedded_stages(engine)
+    def blend(self) -> Blend | None:
+        return self.state.blend
 
-    def prepared(self, answers: Sequence[Answer]) -> "PersonaProgram":
-        """A copy that is ready to be compiled on these answers."""
-        twin: PersonaProgram = copy.copy(self)
-        twin.state = replace(self.state, template=self.brief.template)
-        if twin.is_embedded and (twin.state.engine is None or twin.state.engine.population.respondents == 1):
-            twin.state.engine = Engine(fit_population(Survey.of_one(answers)))
-        return twin
+    @property
+    def template(self) -> Template:
+        if self.state.template:
+            return self.state.template
+        return BASIC if dspy.settings.lm or self._models() else EVIDENCE
+
+    @property
+    def backend(self) -> Backend:
+        """The one place where an engine is chosen."""
+        state, template = self.state, self.template
+        if template == EVIDENCE:
+            return EmbeddedBackend(state.engine, state.length)
+        model = ModelBackend(self._modules(), template, state.length, PROMPTING[state.preset])
+        if state.engine and state.blend:
+            return BlendedBackend(model, state.engine, state.blend)
+        return model
 
     def forward(
         self,
@@ -119,39 +126,68 @@ class PersonaProgram(dspy.Module):
         context: Mapping[str, str] | None = None,
         explain: bool = False,
     ) -> Any:
-        """`because` names the lines behind the answer. A model names learned ones on `explain`, in a further call."""
+        """Returns `answer`, `confidence`, `probabilities`, `engine`, and in `because` the lines behind the answer.
+
+        A language model names learned lines only with `explain`, since that takes a further call.
+        """
+        return self._answer(Question.of(question, options, context), explain)
+
+    async def aforward(
+        self,
+        question: str,
+        options: str | Sequence[str],
+        context: Mapping[str, str] | None = None,
+        explain: bool = False,
+    ) -> Any:
+        # The gateway waits on locks, which must not hold up the event loop.
+        return await asyncio.to_thread(self._answer, Question.of(question, options, context), explain)
+
+    def named_parameters(self) -> list[tuple[str, Any]]:
+        """As DSPy's, but the predictors that `forward` does not run are hidden from optimizers."""
+        in_use = self.backend.predictors_in_use()
+        parameters = []
+        for name, parameter in super().named_parameters():
+            is_idle = isinstance(parameter, dspy.Predict) and parameter not in in_use
+            parameters.append((name, Untuned(parameter) if is_idle else parameter))
+        return parameters
+
+    def set_lm(self, lm: LM | None) -> None:
+        """Use this model for every role."""
+        super().set_lm(lm)
+        for module in self._modules():
+            module.lm = lm
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "PersonaProgram":
+        """Copies share their models, and so each model's connections and history."""
+        for lm in self._models():
+            memo[id(lm)] = lm
+        twin = memo[id(self)] = object.__new__(type(self))
+        twin.__setstate__(copy.deepcopy(self.__getstate__(), memo))
+        return twin
+
+    def _answer(self, question: Question, explain: bool) -> Any:
         if not self.persona:
             raise NarrivaError("This program has no persona yet. Compile it, load a saved one, or set `persona`.")
-        asked = Question.of(question, options, context)
-        [(chances, because)] = self.forecast(
-            Persona.parse(self.persona), [asked], explain=explain or not self.is_costly
-        )
-        return dspy.Prediction(
-            answer=asked.options[int(np.argmax(chances))],
-            confidence=float(chances.max()),
-            probabilities=dict(zip(asked.options, map(float, chances), strict=True)),
-            because=because,
-            engine="embedded" if self.is_embedded else "language model",
-        )
+        backend = self.backend
+        [forecast] = backend.forecast(self.state.persona, [question], explain=explain or not backend.is_costly)
+        return as_prediction(question, forecast, backend)
 
-    def forecast(
-        self, persona: Persona, questions: Sequence[Question], stage: str = "predict", *, explain: bool = False
-    ) -> list[Forecast]:
-        """Many questions at once, from the persona's text and the population model alone."""
-        engine, statements = self.state.engine, persona.learned if self.is_embedded else persona.evidence
-        text = persona.learned if self.is_embedded else persona.text
-        chances = self.stages.predict(self.brief, text, questions, stage).probabilities
-        if self.blend and engine:
-            seconds = engine.predict(statements, questions) if statements else [None] * len(questions)
-            pairs = zip(chances, seconds, questions, strict=True)
-            chances = [self.blend.apply(first, second, new=engine.is_new(q)) for first, second, q in pairs]
-        ruled = [Forecast(*enforce(persona.rules, *pair)) for pair in zip(questions, chances, strict=True)]
-        if not explain:
-            return ruled
-        choices = [int(forecast.probabilities.argmax()) for forecast in ruled]
-        reasons = self.stages.cite(self.brief, persona.learned, questions, choices).lines
-        # A rule that settles the answer is the whole reason.
-        return [
-            Forecast(chances, rules + lines * bool(not rules or chances.max() < 1))
-            for (chances, rules), lines in zip(ruled, reasons, strict=True)
-        ]
+    def _modules(self) -> Modules:
+        return Modules(self.generate, self.refine, self.predict, self.feedback, self.cite)
+
+    def _models(self) -> list[LM]:
+        """The models that were given to this program, as opposed to the configured one."""
+        holders = [holder for module in self._modules() for holder in (module, *module.predictors())]
+        return [holder.lm for holder in holders if holder.lm]
+
+
+def as_prediction(question: Question, forecast: Forecast, backend: Backend) -> Any:
+    """A forecast as the `dspy.Prediction` that the program returns and a metric is given."""
+    probabilities = forecast.probabilities
+    return dspy.Prediction(
+        answer=question.options[int(probabilities.argmax())],
+        confidence=float(probabilities.max()),
+        probabilities=dict(zip(question.options, probabilities.tolist(), strict=True)),
+        because=forecast.because,
+        engine=backend.name,
+    )

@@ -1,10 +1,10 @@
-"""What each stage takes and gives. The docstrings are the prompts; fields that repeat across calls come first."""
+"""What each stage takes and gives. The docstrings are the prompts.
+
+Inputs are plain text, so that any adapter can render them and demos can be saved. Those that repeat across calls come
+first, where a provider can cache them.
+"""
 
 import dspy
-
-from narriva.programs.questionnaire import Guess
-from narriva.programs.templates import Template
-from narriva.surveys.question import Answer, Question
 
 
 class Generate(dspy.Signature):
@@ -14,9 +14,9 @@ Give each heading of the template one short paragraph. State their default optio
 moves them off it and to which option. Name options in their own words, never by letter. Describe patterns: do not \
 list answers or repeat questions, and invent nothing. Keep within the length. Reply with the persona only."""
 
-    template: Template = dspy.InputField()
+    template: str = dspy.InputField()
     length: str = dspy.InputField()
-    answers: list[Answer] = dspy.InputField()
+    answers: str = dspy.InputField()
     persona: str = dspy.OutputField()
 
 
@@ -36,10 +36,10 @@ change, on four counts. Predictiveness: the pattern that explains the misses, na
 oddity. Concision: what to cut. Generality: what is too specific to carry over. Template fit: what is missing or \
 misplaced. At most 100 words."""
 
-    template: Template = dspy.InputField()
+    template: str = dspy.InputField()
     persona: str = dspy.InputField()
     score: str = dspy.InputField()
-    predictions: list[Guess] = dspy.InputField()
+    predictions: str = dspy.InputField()
     feedback: str = dspy.OutputField()
 
 
@@ -48,7 +48,7 @@ class Predict(dspy.Signature):
 People are not fully consistent: be as unsure as the evidence warrants. Reply with JSON only: for each number, whole \
 percentages for its options in order, summing to 100, like {"1":[70,20,10]}."""
 
-    questions: list[Question] = dspy.InputField()
+    questions: str = dspy.InputField()
     persona: str = dspy.InputField()
     probabilities: dict[str, list[float]] = dspy.OutputField()
 
@@ -57,7 +57,7 @@ class Choose(dspy.Signature):
     """Predict how the person described would answer each numbered question. Their own rules, if any, come first. \
 Reply with JSON only: for each number, the letter of the likeliest option, like {"1":"B"}."""
 
-    questions: list[Question] = dspy.InputField()
+    questions: str = dspy.InputField()
     persona: str = dspy.InputField()
     letters: dict[str, str] = dspy.OutputField()
 
@@ -67,7 +67,7 @@ class Cite(dspy.Signature):
 it. Reply with JSON only: for each question number, a list of line numbers, which may be empty, like {"1":[4,2]}."""
 
     persona: str = dspy.InputField()
-    questions: list[Question] = dspy.InputField()
+    questions: str = dspy.InputField()
     predicted: str = dspy.InputField()
     lines: dict[str, list[int]] = dspy.OutputField()
 

@@ -1,36 +1,57 @@
-"""What a compiled program has learned. DSPy saves only what is a `Parameter`."""
+"""What a program knows besides its predictors. DSPy saves only what is a `Parameter`."""
 
 import base64
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from dspy.predict.parameter import Parameter
 
+from narriva.blend import Blend
 from narriva.embedded.engine import Engine
 from narriva.embedded.population import Population
+from narriva.personas.persona import Iteration, Persona
 from narriva.programs.templates import Template
 
 
-@dataclass
+@dataclass(kw_only=True)
 class State(Parameter):
     template: Template | None
+    """None until the program is compiled, if the user left the choice of engine open."""
+    length: int
+    preset: str
     engine: Engine | None
-    persona: str = ""
+    blend: Blend | None
+    persona: Persona
+    iterations: list[Iteration] = field(default_factory=list)
 
     def reset(self) -> None:
-        self.persona = ""
+        """Keep everything. DSPy's optimizers reset a copy to clear its demos, and the persona is no demo."""
 
     def dump_state(self, json_mode: bool = True) -> dict[str, Any]:
-        arrays = self.engine.population.to_bytes() if self.engine else b""
-        template = asdict(self.template) if self.template else None
+        population = self.engine.population.to_bytes() if self.engine else b""
         return {
-            "persona": self.persona,
-            "template": template,
-            "population": base64.b64encode(arrays).decode(),
+            "persona": str(self.persona),
+            "iterations": [{"persona": str(persona), "score": score} for persona, score in self.iterations],
+            "template": asdict(self.template) if self.template else None,
+            "length": self.length,
+            "preset": self.preset,
+            "blend": asdict(self.blend) if self.blend else None,
+            "population": base64.b64encode(population).decode(),
+            "for_one_person": bool(self.engine and self.engine.is_for_one_person),
         }
 
     def load_state(self, state: dict[str, Any]) -> None:
-        self.persona = state["persona"]
+        """A file from Narriva 0.2.0 has only the persona, the template and the population."""
+        self.persona = Persona.parse(state["persona"])
+        self.iterations = [
+            Iteration(Persona.parse(entry["persona"]), entry["score"]) for entry in state.get("iterations", ())
+        ]
         self.template = Template(**state["template"]) if state["template"] else None
-        arrays = base64.b64decode(state["population"])
-        self.engine = Engine(Population.from_bytes(arrays)) if arrays else None
+        self.length = state.get("length", self.length)
+        self.preset = state.get("preset", self.preset)
+        self.blend = Blend.from_dict(state["blend"]) if state.get("blend") else None
+        self.engine = None
+        if packed := base64.b64decode(state["population"]):
+            population = Population.from_bytes(packed)
+            is_for_one_person = state.get("for_one_person", population.respondents == 1)
+            self.engine = Engine(population, is_for_one_person=is_for_one_person)

@@ -12,6 +12,7 @@ from narriva.text import read_yaml, tidy
 class Template:
     name: str
     lens: str
+    """One sentence on how the writer should see the person."""
     sections: Mapping[str, str]
     """Each heading, with what belongs under it."""
 
@@ -84,11 +85,12 @@ def find_template(name: "str | Path | Template") -> Template:
 def _read(path: Path) -> Template:
     fields = read_yaml(path)
     sections = fields.get("sections") if isinstance(fields, dict) else None
-    if not sections or not isinstance(sections, dict) or not all(isinstance(v, str) for v in sections.values()):
+    if not sections or not isinstance(sections, dict) or not all(isinstance(text, str) for text in sections.values()):
         raise NarrivaError(f"{path} needs `sections:`, with a `Heading: what belongs under it` line for each.")
-    for key in fields.keys() - {"name", "lens", "sections"}:
-        raise NarrivaError(f'{path} has the unknown key "{key}". A template has name, lens and sections.')
+    if unknown := sorted(fields.keys() - {"name", "lens", "sections"}):
+        raise NarrivaError(f'{path} has the unknown key "{unknown[0]}". A template has name, lens and sections.')
     name = tidy(str(fields.get("name") or path.stem))
     if name in (*TEMPLATES, BEST.name):
         raise NarrivaError(f'{path}: "{name}" is the name of a built-in template. Give yours another `name:`.')
-    return Template(name, tidy(str(fields.get("lens", ""))), {tidy(k): tidy(v) for k, v in sections.items()})
+    lens = tidy(str(fields.get("lens", "")))
+    return Template(name, lens, {tidy(heading): tidy(text) for heading, text in sections.items()})

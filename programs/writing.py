@@ -6,130 +6,155 @@ from typing import Any, TypeVar
 
 import dspy
 
-from narriva.models.gateway import current, together
-from narriva.personas.persona import as_learned
+from narriva.models.concurrency import concurrently
+from narriva.models.faults import ContextOverflow, UnusableReply
+from narriva.models.gateway import current_gateway
+from narriva.personas.persona import as_narrative
 from narriva.programs import signatures
-from narriva.programs.adapter import Overflow, Unusable, ask, insist, model_for
-from narriva.programs.brief import Brief
-from narriva.programs.limits import is_copy, shorten
-from narriva.programs.questionnaire import Guess
-from narriva.seeds import derive, digest, generator
+from narriva.programs.guess import Guess
+from narriva.programs.layout import answered, guessed
+from narriva.programs.predictor import Predictor
+from narriva.programs.prompting import Prompting, sample
+from narriva.programs.stage import Expected, Stage, retry
+from narriva.programs.templates import Template
+from narriva.seeds import derive, digest
+from narriva.settings import LM
 from narriva.surveys.question import Answer
 
 Item = TypeVar("Item")
+Result = TypeVar("Result")
 FEEDBACK_LENGTH = 800
-_MOST_MISSES_SHOWN = 16
 _LETTERS_PER_WORD = 7.5
 """Generous, since models overshoot a word count more often than not."""
 _FILLER = "They usually weigh who asks, and why, before they agree. "
 
 
-class _Writer(dspy.Module):
+class _Writer(Stage):
     signature: Any
     stage: str
 
-    def __init__(self, lm: Any = None) -> None:
-        super().__init__()
-        # Kept apart from the predictor, whose saved state would pick a destination for whoever loads it.
-        self.lm, self.predictor = lm, dspy.Predict(self.signature)
+    def __init__(self, lm: LM | None = None) -> None:
+        super().__init__(lm)
+        self.predictor = Predictor(self.signature, lm)
 
-    def write(self, seed: int, attempt: int, temperature: float, length: int, inputs: dict[str, Any]) -> str:
-        config = {
-            "stage": self.stage,
-            "temperature": temperature,
-            "max_tokens": length // 2 << min(attempt, 2),
-            "rollout": derive(seed, attempt),
-            "full_reply": f"{seed} {_FILLER * (length // len(_FILLER) + 1)}"[: length - 1] + ".",
-            "enough": length,
-        }
-        return str(ask(self.predictor, model_for(self.lm, self.predictor), config, **inputs))
+    def write(self, inputs: dict[str, str], length: int, temperature: float, seed: int, attempt: int) -> str:
+        """One attempt at a text of about `length` letters."""
+        # The seed makes each candidate's placeholder differ, as real candidates do.
+        longest = f"{seed} {_FILLER * (length // len(_FILLER) + 1)}"[: length - 1] + "."
+        expected = Expected(
+            stage=self.stage, longest=longest, attempt=attempt, rollout=derive(seed, attempt), temperature=temperature
+        )
+        return str(self.ask(self.predictor, expected, **inputs))
 
 
 class _PersonaWriter(_Writer):
-    may_find_none: bool
+    needs_a_candidate: bool
+    """Whether to ask again when every candidate is rejected. A revision can do without."""
 
     def candidates(
-        self, brief: Brief, answers: Sequence[Answer], temperature: float, seeds: Sequence[int], /, **inputs: Any
+        self,
+        inputs: dict[str, str],
+        answers: Sequence[Answer],
+        length: int,
+        prompting: Prompting,
+        temperature: float,
+        seeds: Sequence[int],
     ) -> list[str]:
-        """A persona for each seed. Faulty replies are asked for again; copies only if a persona is still needed."""
-        gateway, task = current(), digest(seeds, self.stage)
-        inputs["length"] = f"At most {round(brief.length / _LETTERS_PER_WORD, -1):.0f} words."
-        personas: dict[int, str] = {}
+        """A narrative for each seed, apart from those that are rejected or that never get a usable reply."""
+        gateway, task = current_gateway(), digest(seeds, self.stage)
+        inputs = {**inputs, "length": f"At most {round(length / _LETTERS_PER_WORD, -1):.0f} words."}
+        narratives: dict[int, str | None] = {}
         faults = []
 
         def write_one(seed: int, attempt: int) -> None:
             try:
-                text = as_learned(self.write(seed, attempt, temperature, brief.length, inputs))
-                personas[seed] = text if brief.paper else "" if is_copy(text, answers) else shorten(text, brief.length)
-            except Unusable as fault:
+                text = as_narrative(self.write(inputs, length, temperature, seed, attempt))
+            except UnusableReply as fault:
                 faults.append(str(fault))
+            else:
+                narratives[seed] = None if prompting.rejects(text, answers) else prompting.cut(text, length)
+
+        def is_enough() -> bool:
+            return any(narratives.values()) if self.needs_a_candidate else bool(narratives)
 
         for attempt in gateway.attempts(task):
-            together(partial(write_one, attempt=attempt), [seed for seed in seeds if seed not in personas])
-            if len(personas) == len(seeds):
-                if any(personas.values()) or self.may_find_none:
-                    break
-                personas.clear()
-                faults.append("every persona only copied the answers")
-        if not any(personas.values()) and not (personas and self.may_find_none):
-            raise gateway.setback(task, faults[-1])
-        return [personas[seed] for seed in seeds if personas.get(seed)]
+            concurrently(partial(write_one, attempt=attempt), [seed for seed in seeds if seed not in narratives])
+            if len(narratives) < len(seeds):
+                continue
+            if is_enough():
+                break
+            narratives.clear()
+            faults.append("every persona only copied the answers")
+        if not is_enough():
+            raise gateway.give_up(task, faults[-1])
+        return [text for seed in seeds if (text := narratives.get(seed))]
 
 
 class Generate(_PersonaWriter):
-    signature, stage, may_find_none = signatures.Generate, "generate", False
-
-    def forward(self, brief: Brief, answers: Sequence[Answer], temperature: float, seeds: Sequence[int]) -> Any:
-        def from_shown(shown: list[Answer]) -> list[str]:
-            return self.candidates(brief, answers, temperature, seeds, template=brief.template, answers=shown)
-
-        return dspy.Prediction(personas=_fitting(from_shown, answers))
-
-
-class Refine(_PersonaWriter):
-    signature, stage, may_find_none = signatures.Refine, "refine", True
+    signature = signatures.Generate
+    stage = "generate"
+    needs_a_candidate = True
 
     def forward(
         self,
-        brief: Brief,
         answers: Sequence[Answer],
-        persona: str,
+        template: Template,
+        length: int,
+        prompting: Prompting,
+        temperature: float,
+        seeds: Sequence[int],
+    ) -> Any:
+        def write_from(shown: list[Answer]) -> list[str]:
+            inputs = {"template": str(template), "answers": answered(shown)}
+            return self.candidates(inputs, answers, length, prompting, temperature, seeds)
+
+        return dspy.Prediction(narratives=_halving_until_it_fits(write_from, answers))
+
+
+class Refine(_PersonaWriter):
+    signature = signatures.Refine
+    stage = "refine"
+    needs_a_candidate = False
+
+    def forward(
+        self,
+        answers: Sequence[Answer],
+        narrative: str,
         feedback: str,
+        length: int,
+        prompting: Prompting,
         temperature: float,
         seeds: Sequence[int],
     ) -> Any:
         """The answers serve only to reject copies. As in the paper, the model sees the persona and the feedback."""
-        return dspy.Prediction(
-            personas=self.candidates(brief, answers, temperature, seeds, persona=persona, feedback=feedback)
-        )
+        inputs = {"persona": narrative, "feedback": feedback}
+        return dspy.Prediction(narratives=self.candidates(inputs, answers, length, prompting, temperature, seeds))
 
 
 class Feedback(_Writer):
-    signature, stage = signatures.Feedback, "feedback"
+    signature = signatures.Feedback
+    stage = "feedback"
 
-    def forward(self, brief: Brief, persona: str, guesses: Sequence[Guess], seed: int) -> Any:
-        misses = [guess for guess in guesses if guess.missed]
-        score = f"{len(guesses) - len(misses)} of {len(guesses)} right"
+    def forward(
+        self, narrative: str, guesses: Sequence[Guess], template: Template, prompting: Prompting, seed: int
+    ) -> Any:
+        score = f"{sum(not guess.missed for guess in guesses)} of {len(guesses)} right"
 
-        def from_shown(shown: list[Guess]) -> str:
-            inputs = {"template": brief.template, "persona": persona, "score": score, "predictions": shown}
-            return insist(digest(seed, persona), lambda attempt: self.write(seed, attempt, 0, FEEDBACK_LENGTH, inputs))
+        def write_from(shown: list[Guess]) -> str:
+            inputs = {"template": str(template), "persona": narrative, "score": score, "predictions": guessed(shown)}
+            return retry(digest(seed, narrative), partial(self.write, inputs, FEEDBACK_LENGTH, 0, seed))
 
-        text = _fitting(from_shown, guesses if brief.paper else _some(misses, _MOST_MISSES_SHOWN))
-        return dspy.Prediction(feedback=text if brief.paper else shorten(text, FEEDBACK_LENGTH))
-
-
-def _some(items: Sequence[Item], most: int) -> list[Item]:
-    return [items[place] for place in sorted(generator(len(items)).permutation(len(items))[:most])]
+        feedback = _halving_until_it_fits(write_from, prompting.shown_to_feedback(guesses))
+        return dspy.Prediction(feedback=prompting.cut(feedback, FEEDBACK_LENGTH))
 
 
-def _fitting(use: Callable[[list[Item]], Any], items: Sequence[Item]) -> Any:
+def _halving_until_it_fits(write_from: Callable[[list[Item]], Result], items: Sequence[Item]) -> Result:
     """Show the model all the items, or half as many for as long as they overflow its window."""
     shown = list(items)
     while True:
         try:
-            return use(shown)
-        except Overflow:
+            return write_from(shown)
+        except ContextOverflow:
             if len(shown) <= 1:
                 raise
-            shown = _some(shown, len(shown) // 2)
+            shown = sample(shown, len(shown) // 2)

@@ -91,7 +91,7 @@ def test_every_call_of_a_killed_worker_is_booked_and_errors_come_back(cluster, s
 
     server.script = script
     panel = narriva.compile(small_table(4), **QUICK, **model, scheduler=cluster.scheduler.address)
-    spent = panel.ledger.spending()
+    spent = panel.spending()
     assert (panel.counts()["compiled"], spent.unconfirmed_calls > 0) == (4, True)
     assert spent.calls >= len(server.requests)
     assert spent.input_tokens >= server.tokens[0]

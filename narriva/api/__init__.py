@@ -1,1 +1,1 @@
-"""The Python twin of each command. `narriva` exports them."""
+"""The Python twin of each command: a signature, and a call into the package that does the work."""

@@ -42,7 +42,7 @@ def demo(out: str, as_json: bool) -> None:
 @click.option("--recompile", is_flag=True, help="Replace a panel made with other data or settings, keeping rules.")
 @click.option("--track-personas", is_flag=True, help="Also send persona text to MLflow.")
 @options.settings
-@options.access
+@options.model_calls
 @options.as_json
 def compile(file: str, estimate: bool, recompile: bool, track_personas: bool, as_json: bool, **arguments: Any) -> None:
     """Write a persona for each respondent. Run it again to resume."""
@@ -57,7 +57,7 @@ def compile(file: str, estimate: bool, recompile: bool, track_personas: bool, as
 @narriva.command(cls=ModelCommand)
 @click.argument("panel")
 @click.option("--by-iteration", is_flag=True, help="Also score the personas after each iteration.")
-@options.access
+@options.model_calls
 @options.as_json
 def evaluate(panel: str, estimate: bool, as_json: bool, **arguments: Any) -> None:
     """Score the personas on held-out answers, beside baselines."""
@@ -116,7 +116,7 @@ def export(panel: str, respondent: str | None, out: str, force: bool, share: boo
 @options.as_json
 def load(panel: str, personas: str, as_json: bool) -> None:
     """Take edited personas, and people's own rules, back into a panel."""
-    print_result(api.load(panel, personas)._asdict(), as_json, print_loaded_personas)
+    print_result(api.load(panel, personas), as_json, print_loaded_personas)
 
 
 @narriva.command(cls=ModelCommand)
@@ -125,7 +125,7 @@ def load(panel: str, personas: str, as_json: bool) -> None:
 @click.option("--out", default="predictions.csv", show_default=True, help="The CSV file to write.")
 @click.option("--personas", help="Use these personas, from a .jsonl file or a Markdown folder.")
 @click.option("--explain", is_flag=True, help="Add the persona lines behind each answer.")
-@options.access
+@options.model_calls
 @options.as_json
 def predict(panel: str, asks: str, out: str, estimate: bool, as_json: bool, **arguments: Any) -> None:
     """Predict answers. ASKS is a table with the columns respondent, question and options."""

@@ -1,6 +1,5 @@
 """Prints what a run would cost, and what has been spent."""
 
-from dataclasses import asdict
 from typing import TYPE_CHECKING
 
 from narriva.cli.terminal import Result, print_result, print_text
@@ -10,7 +9,7 @@ if TYPE_CHECKING:
 
 
 def print_estimate(estimate: "Estimate", as_json: bool) -> None:
-    print_result(asdict(estimate), as_json, _print_readable_estimate)
+    print_result(estimate, as_json, _print_readable_estimate)
 
 
 def print_spending(spending: Result) -> None:

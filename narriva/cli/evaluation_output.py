@@ -2,7 +2,7 @@
 
 import shlex
 
-from narriva.arms import arm_names
+from narriva.arm_names import arm_names
 from narriva.cli.panel_output import describe_engine, print_run_details
 from narriva.cli.terminal import Result, print_table, print_text
 

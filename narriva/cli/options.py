@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from narriva.settings import HOLDOUTS, Access, Settings
+from narriva.settings import HOLDOUTS, Settings
 
 Decorator = Callable[[Any], Any]
 
@@ -21,11 +21,11 @@ def _combine(*decorators: Decorator) -> Decorator:
     return decorate
 
 
-def _field_option(flag: str, settings_class: type, help_text: str, **attributes: Any) -> Decorator:
-    """Return an option whose default is that of the field of the same name in `settings_class`."""
+def _field_option(flag: str, help_text: str, **attributes: Any) -> Decorator:
+    """Return an option whose default is that of the field of the same name in `Settings`."""
     positive_flag = flag.partition("/")[0]
     field = positive_flag.removeprefix("--").replace("-", "_")
-    return click.option(flag, default=getattr(settings_class, field), show_default=True, help=help_text, **attributes)
+    return click.option(flag, default=getattr(Settings, field), show_default=True, help=help_text, **attributes)
 
 
 def _parse_price(_context: click.Context, _parameter: click.Parameter, text: str | None) -> tuple[float, ...] | None:
@@ -71,14 +71,14 @@ reading = _combine(
 )
 settings = _combine(
     reading,
-    _field_option("--holdout", Settings, "What to keep back for evaluation.", type=click.Choice(HOLDOUTS)),
+    _field_option("--holdout", "What to keep back for evaluation.", type=click.Choice(HOLDOUTS)),
     click.option("--template", help="basic, calculus, bounded, pmt, best or a YAML file; evidence without a model."),
-    _field_option("--candidates", Settings, "Personas written in each iteration (B)."),
-    _field_option("--iterations", Settings, "Most iterations (I)."),
-    _field_option("--temperature", Settings, "For writing personas, from 0 to 2."),
-    _field_option("--early-stop/--no-early-stop", Settings, "Stop when an iteration brings no gain."),
-    _field_option("--length", Settings, "Most characters in a persona."),
-    _field_option("--seed", Settings, "Decides the split and all sampling."),
+    _field_option("--candidates", "Personas written in each iteration (B)."),
+    _field_option("--iterations", "Most iterations (I)."),
+    _field_option("--temperature", "For writing personas, from 0 to 2."),
+    _field_option("--early-stop/--no-early-stop", "Stop when an iteration brings no gain."),
+    _field_option("--length", "Most characters in a persona."),
+    _field_option("--seed", "Decides the split and all sampling."),
     click.option("--paper", is_flag=True, help="Run the paper's Algorithm 1 as written, at its full cost."),
     click.option("--generate-lm", metavar="MODEL", help="Another model for writing personas."),
     click.option("--predict-lm", metavar="MODEL", help="Another model for predicting."),
@@ -101,15 +101,15 @@ model = _combine(
     ),
     click.option("--reasoning-tokens", type=int, help="Room for reasoning in each reply."),
 )
-access = _combine(
+model_calls = _combine(
     model,
     click.option("--estimate", is_flag=True, help="Show calls, cost and where data would go. Send nothing."),
     sensitive,
     click.option("--scheduler", metavar="ADDRESS", help="Work on this Dask cluster."),
-    _field_option("--concurrency", Access, "Calls in flight at once."),
+    _field_option("--concurrency", "Calls in flight at once."),
     click.option("--requests-per-minute", type=float, help="Most calls a minute."),
     click.option("--tokens-per-minute", type=float, help="Most tokens a minute."),
-    _field_option("--timeout", Access, "Seconds to wait for a reply.", type=float),
+    _field_option("--timeout", "Seconds to wait for a reply.", type=float),
     click.option(
         "--batch", metavar="FOLDER", help="Write batch files there, and read their results, in place of calls."
     ),

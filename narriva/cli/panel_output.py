@@ -67,7 +67,7 @@ def print_run_details(summary: Result) -> None:
 
 def describe_engine(summary: Result) -> str:
     """Return a phrase such as "engine: openai/gpt-4o-mini; template: basic"."""
-    if "predict_lm" in summary:
+    if summary.get("predict_lm"):
         models = summary["predict_lm"]
     else:
         distinct_models = dict.fromkeys(summary["models"].values())

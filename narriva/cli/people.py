@@ -9,9 +9,10 @@ import narriva as api
 from narriva.cli import options
 from narriva.cli.command_classes import ModelCommand
 from narriva.cli.terminal import Result, print_result, print_text
+from narriva.settings import DEFAULT_ACCURACY
 
 _accuracy_option = click.option(
-    "--accuracy", default=0.95, show_default=True, help="The share of its answers that must be right."
+    "--accuracy", default=DEFAULT_ACCURACY, show_default=True, help="The share of its answers that must be right."
 )
 _new_option = click.option("--new", is_flag=True, help="Begin a newcomer to the panel, or a new file.")
 
@@ -105,7 +106,7 @@ def serve(panel: str, respondent: str | None, allow_updates: bool, accuracy: flo
 @options.as_json
 def forget(panel: str, respondent: str, as_json: bool) -> None:
     """Remove a person's answers, persona, replies and part in the population model."""
-    print_result(api.forget(panel, respondent)._asdict(), as_json, _print_forgotten)
+    print_result(api.forget(panel, respondent), as_json, _print_forgotten)
 
 
 COMMANDS = (decide, record, rule, review, serve, forget)

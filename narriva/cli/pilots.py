@@ -21,7 +21,7 @@ from narriva.cli.terminal import MAX_COLUMNS, Result, print_result, print_table,
 @click.option(
     "--follow-up", "follow_up_size", type=int, metavar="N", help="Draw people to ask for real; see `correct`."
 )
-@options.access
+@options.model_calls
 @options.as_json
 def simulate(panel: str, questions: str, estimate: bool, as_json: bool, **arguments: Any) -> None:
     """Pilot a questionnaire: a CSV with the columns question and options, YAML, or a Qualtrics QSF."""

@@ -20,7 +20,7 @@ from narriva.settings import STUDIES
 @click.option("--limit", type=int, help="Respondents to sample.  [default: 50]")
 @click.option("--out", default="sweep", show_default=True, help="The folder for results and finished work.")
 @options.settings
-@options.access
+@options.model_calls
 @options.as_json
 def sweep(file: str, estimate: bool, as_json: bool, **arguments: Any) -> None:
     """Search B, I and temperature on calibration answers. Run it again to resume."""
@@ -40,7 +40,7 @@ def sweep(file: str, estimate: bool, as_json: bool, **arguments: Any) -> None:
 @click.option("--limit", type=int, help="Respondents to sample.")
 @click.option("--out", default="study", show_default=True, help="The folder for tables, figures and finished work.")
 @options.settings
-@options.access
+@options.model_calls
 @options.as_json
 def experiment(name: str, file: str, estimate: bool, as_json: bool, **arguments: Any) -> None:
     """Run a study of the paper. Run it again to resume.
@@ -50,7 +50,7 @@ def experiment(name: str, file: str, estimate: bool, as_json: bool, **arguments:
     if estimate:
         print_estimate(api.estimate_experiment(name, file, **arguments), as_json)
     else:
-        print_result(api.experiment(name, file, **arguments).to_dict(), as_json, _print_study)
+        print_result(api.experiment(name, file, **arguments).to_json_values(), as_json, _print_study)
 
 
 @click.command()

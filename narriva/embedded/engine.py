@@ -19,8 +19,10 @@ _RELATED = 0.6
 
 
 class Engine:
-    def __init__(self, population: Population) -> None:
+    def __init__(self, population: Population, is_for_one_person: bool = False) -> None:
         self.population = population
+        self.is_for_one_person = is_for_one_person
+        """Whether it was fitted for one DSPy program alone, and so must be fitted again for another person."""
         self.evidence = Evidence(population)
         self.predictor = Predictor(self.evidence)
         self._writers = lru_cache(maxsize=8)(lambda own, length: Writer(Sheet(self.evidence, self.row(own)), length))
@@ -29,8 +31,8 @@ class Engine:
         """DSPy copies programs freely. An engine never changes, so that copies can share it."""
         return self
 
-    def __reduce__(self) -> tuple[type, tuple[Population]]:
-        return Engine, (self.population,)
+    def __reduce__(self) -> tuple[type, tuple[Population, bool]]:
+        return Engine, (self.population, self.is_for_one_person)
 
     def row(self, answers: Sequence[Answer]) -> Ints:
         return answer_row(self.predictor.known, answers)

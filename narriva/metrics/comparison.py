@@ -1,87 +1,54 @@
-"""Sets arms beside each other on the same answers, with paired intervals for their differences."""
+"""Tables that set arms beside each other on the same answers, with paired intervals for their differences."""
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy import stats
 
-from narriva.arrays import Flags, Floats
-from narriva.metrics.bootstrap import centred, everyone, resamples
+from narriva.arrays import Floats
 from narriva.metrics.cases import Cases
 from narriva.metrics.individual import hits
-from narriva.metrics.scorecard import Scorecard
+from narriva.metrics.scorecard import Resampled
 
-_SCORES = {
-    "accuracy": "accuracy",
-    "tv_complement": "tv_complement_weighted",
-    "tv_complement_top": "tv_complement_top_weighted",
-}
-
-
-class Resampled(NamedTuple):
-    """A score, and the same score in each resample."""
-
-    point: float
-    draws: Floats
-
-    def row(self, name: str) -> dict[str, float]:
-        low, high = centred(self.point, self.draws)
-        return {name: self.point, f"{name}_low": low, f"{name}_high": high}
-
-    def less(self, other: "Resampled") -> "Resampled":
-        return Resampled(self.point - other.point, self.draws - other.draws)
-
-
-Scores = Mapping[str, Mapping[str, Resampled]]
+ScoresByArm = Mapping[str, Mapping[str, Resampled]]
 """By arm, then by score. Every arm was resampled with the same draws."""
 
 
-def resampled(cases: Cases, arms: Mapping[str, Floats], new: Flags, seed: int) -> Scores:
-    """Population scores are weighted, where the survey has weights."""
-    cards = {arm: Scorecard(cases, chances) for arm, chances in arms.items()}
-    parts = [{arm: card.under(draws, new) for arm, card in cards.items()} for draws in resamples(cases, new, seed)]
-    points = {arm: card.under(everyone(cases), new) for arm, card in cards.items()}
-    return {
-        arm: {
-            name: Resampled(float(points[arm][key][0]), np.concatenate([part[arm][key] for part in parts]))
-            for name, key in _SCORES.items()
-        }
-        for arm in arms
-    }
-
-
-def score_table(scores: Scores) -> pd.DataFrame:
-    rows = {
-        arm: {k: v for name, own in found.items() for k, v in own.row(name).items()} for arm, found in scores.items()
-    }
+def score_table(scores: ScoresByArm) -> pd.DataFrame:
+    """A row for each arm, with each score and the ends of its interval."""
+    rows: dict[str, dict[str, float]] = {arm: {} for arm in scores}
+    for arm, row in rows.items():
+        for name, score in scores[arm].items():
+            row |= score.row(name)
     return pd.DataFrame.from_dict(rows, orient="index").rename_axis("arm").clip(0, 1)
 
 
-def differences(scores: Scores, pairs: Sequence[tuple[str, str]]) -> pd.DataFrame:
+def differences(scores: ScoresByArm, pairs: Sequence[tuple[str, str]]) -> pd.DataFrame:
+    """A row for each pair of arms and each score, apart from those on top answers."""
     rows = [
-        {"arm": arm, "against": other, "score": name, **own.less(scores[other][name]).row("difference")}
+        {"arm": arm, "against": other, "score": name, **score.minus(scores[other][name]).row("difference")}
         for arm, other in pairs
-        for name, own in scores[arm].items()
-        if not name.endswith("_top")
+        for name, score in scores[arm].items()
+        if "_top" not in name
     ]
     return with_verdicts(pd.DataFrame(rows))
 
 
 def with_verdicts(table: pd.DataFrame) -> pd.DataFrame:
+    """The table of differences with `beyond_noise`: whether each one's interval leaves out zero."""
     if table.empty:
         return table
     return table.assign(beyond_noise=(table["difference_low"] > 1e-9) | (table["difference_high"] < -1e-9))
 
 
 def mean_row(name: str, values: Floats | Sequence[float]) -> dict[str, float]:
-    """The mean over respondents, with a 95% t-interval. One respondent gives none."""
+    """The mean over respondents, with a 95% t-interval. With one respondent the interval is NaN."""
     mean, size = float(np.mean(values)), len(values)
-    half = float(stats.t.ppf(0.975, size - 1) * np.std(values, ddof=1) / np.sqrt(size)) if size > 1 else np.nan
-    return {name: mean, f"{name}_low": mean - half, f"{name}_high": mean + half}
+    margin = float(stats.t.ppf(0.975, size - 1) * np.std(values, ddof=1) / np.sqrt(size)) if size > 1 else np.nan
+    return {name: mean, f"{name}_low": mean - margin, f"{name}_high": mean + margin}
 
 
-def accuracy_by_respondent(cases: Cases, chances: Floats) -> pd.Series:
-    means = pd.Series(hits(cases, chances)).groupby(cases.rows).mean()
+def accuracy_by_respondent(cases: Cases, probabilities: Floats) -> pd.Series:
+    means = pd.Series(hits(cases, probabilities)).groupby(cases.rows).mean()
     return means.set_axis([cases.survey.respondents[row] for row in means.index])

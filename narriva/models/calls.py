@@ -1,47 +1,70 @@
 """A request to a model, and what came back."""
 
 import json
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from narriva.seeds import digest
+from narriva.storage.calls import Reply
 from narriva.text import count_tokens
 
-_FRAMING = 12
-"""Tokens that a chat format puts around two messages."""
-_MOST_FRAMING = 100
+_LIKELY_FRAMING = 6
+"""Tokens that a chat format puts around one message."""
+_MOST_FRAMING = 50
+
+
+def _as_it_is(reply: Reply) -> str:
+    return reply.text
+
+
+@dataclass(frozen=True)
+class Purpose:
+    """What the gateway needs to know of a call, beyond the request that DSPy makes."""
+
+    stage: str
+    rollout: int = 0
+    """Tells apart calls that are otherwise the same: candidates, and further attempts."""
+    schema: dict[str, Any] | None = None
+    """The JSON schema of the whole reply, for servers that enforce one."""
+    placeholder: Callable[[], str] = str
+    """Makes a reply as long as the longest that was asked for. An estimate uses it in place of the model's."""
+    usable_text: Callable[[Reply], str] = _as_it_is
+    """Returns a reply's text, or raises `UnusableReply`."""
 
 
 @dataclass(frozen=True)
 class Call:
-    stage: str
+    purpose: Purpose
     system: str
-    user: str
+    messages: tuple[Any, ...]
+    """Each is a `dspy.lm15.Message`."""
     temperature: float
     max_tokens: int
-    rollout: int
-    """Tells apart calls that are otherwise the same: candidates, and further attempts."""
-    full_reply: str = ""
-    """A placeholder as long as the longest reply that was asked for. Estimates use it."""
-    schema: dict[str, Any] | None = None
+    sampling: Mapping[str, Any] = field(default_factory=dict)
+    """Any further options that a predictor was configured with, such as `top_p`."""
+
+    @cached_property
+    def texts(self) -> list[str]:
+        """The text of each message."""
+        return ["".join(getattr(part, "text", None) or repr(part) for part in m.parts) for m in self.messages]
 
     def key(self, model: str) -> str:
-        return digest(model, self.system, self.user, float(self.temperature), self.rollout)
+        """The hash under which the reply is stored."""
+        parts = [model, self.system, *self.texts, float(self.temperature), self.purpose.rollout]
+        if self.sampling:
+            parts.append(self.sampling)
+        return digest(*parts)
 
     @property
     def likely_input_tokens(self) -> int:
-        return count_tokens(self.system) + count_tokens(self.user) + _FRAMING
+        return sum(count_tokens(text) + _LIKELY_FRAMING for text in (self.system, *self.texts))
 
     @property
     def most_input_tokens(self) -> int:
         """No tokenizer makes more than one token of a byte."""
-        return len(self.system.encode()) + len(self.user.encode()) + _MOST_FRAMING
-
-
-class Reply(NamedTuple):
-    text: str
-    finish: str = "stop"
-    """Or `length`, `refused`, or `overflow` where the prompt did not fit."""
+        return sum(len(text.encode()) + _MOST_FRAMING for text in (self.system, *self.texts))
 
 
 class Tokens(NamedTuple):
@@ -52,14 +75,6 @@ class Tokens(NamedTuple):
     cache_write: int = 0
 
 
-class Applied(NamedTuple):
-    """The settings that really went to the model."""
-
-    temperature: float | None
-    max_tokens: int
-    schema: bool
-
-
 class Outcome(NamedTuple):
     reply: Reply
     tokens: Tokens | None
@@ -67,18 +82,29 @@ class Outcome(NamedTuple):
     served_by: str = ""
 
 
+OVERFLOW = Outcome(Reply("", "overflow"), Tokens(0, 0))
+
+
 def outcome_of(response: Any) -> Outcome:
-    """From a `dspy.lm15.Response`."""
-    parts, usage = response.message.parts, response.usage
-    refused = response.finish_reason not in ("stop", "length") or any(part.type == "refusal" for part in parts)
-    # A reply to a schema of choices arrives already parsed.
-    texts = (
-        json.dumps(part.value) if part.type == "data" else part.text for part in parts if part.type in ("text", "data")
-    )
+    """The outcome in a `dspy.lm15.Response`."""
+    parts = response.message.parts
+    texts = []
+    for part in parts:
+        if part.type == "text":
+            texts.append(part.text)
+        elif part.type == "data":
+            # A reply to a schema of choices arrives already parsed.
+            texts.append(json.dumps(part.value))
     text = "".join(texts).encode(errors="replace").decode()
-    tokens = None
-    if usage.input_tokens and usage.output_tokens is not None:
-        # Some servers count reasoning in the total alone.
-        output = max(usage.output_tokens, (usage.total_tokens or 0) - usage.input_tokens)
-        tokens = Tokens(usage.input_tokens, output, usage.cache_read_tokens or 0, usage.cache_write_tokens or 0)
-    return Outcome(Reply(text, "refused" if refused else response.finish_reason), tokens, response.model)
+    finish = response.finish_reason
+    if finish not in ("stop", "length") or any(part.type == "refusal" for part in parts):
+        finish = "refused"
+    return Outcome(Reply(text, finish), _tokens_of(response.usage), response.model)
+
+
+def _tokens_of(usage: Any) -> Tokens | None:
+    if not usage.input_tokens or usage.output_tokens is None:
+        return None
+    # Some servers count reasoning in the total alone.
+    output = max(usage.output_tokens, (usage.total_tokens or 0) - usage.input_tokens)
+    return Tokens(usage.input_tokens, output, usage.cache_read_tokens or 0, usage.cache_write_tokens or 0)

@@ -1,140 +1,163 @@
-"""Every model call passes here. A reply that is already stored is never bought again."""
+"""Every model call passes a gateway, which keeps the cap and never buys a stored reply again."""
 
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from contextvars import ContextVar, copy_context
+from contextvars import ContextVar
 from dataclasses import dataclass, field
-from functools import partial
-from typing import Any, Protocol, TypeVar
+from typing import NamedTuple
 
 import dspy
 
-from narriva.database import Database
-from narriva.errors import CallFailed, NarrivaError, Pending
-from narriva.models.calls import Call, Reply
-from narriva.models.ledger import SCHEMA, Ledger
+from narriva.errors import CallFailed
+from narriva.models.budget import Budget
+from narriva.models.calls import Call
+from narriva.models.ledger import Ledger
 from narriva.models.live import Live
 from narriva.models.model import Model
-from narriva.settings import Access
+from narriva.models.transport import Transport
+from narriva.settings import LM, Settings
+from narriva.storage.calls import CallLog, Charge, Reply
+from narriva.storage.results import EVERYBODY
 
 ATTEMPTS = 5
-Item = TypeVar("Item")
-Result = TypeVar("Result")
-_active: ContextVar["Gateway | None"] = ContextVar("gateway", default=None)
-_respondent: ContextVar[str] = ContextVar("respondent", default="")
+_CAPS_SETTING = "narriva_caps"
+_job_gateway: ContextVar["Gateway | None"] = ContextVar("gateway", default=None)
+_respondent: ContextVar[str] = ContextVar("respondent", default=EVERYBODY)
 _meter: ContextVar["Meter | None"] = ContextVar("meter", default=None)
+_open_caps: list["Gateway"] = []
+"""The gateway of each `narriva.capped` block that is open in any thread, oldest first."""
 
 
-class Transport(Protocol):
-    def fetch(self, respondent: str, model: Model, call: Call) -> Reply: ...
-
-    def stop(self) -> None: ...
+class Delivery(NamedTuple):
+    reply: Reply
+    charge: Charge
+    is_new: bool
+    """Whether a model wrote the reply just now, as opposed to a stored reply or a placeholder."""
 
 
 @dataclass
 class Meter:
     """What some work would cost by itself: a stored reply counts as if it were bought."""
 
-    calls: dict[str, tuple[float, float]] = field(default_factory=dict)
+    charges: dict[str, Charge] = field(default_factory=dict)
 
     @property
     def tokens(self) -> float:
-        return sum(tokens for tokens, _ in self.calls.values())
+        return float(sum(charge.tokens for charge in self.charges.values()))
 
     @property
     def dollars(self) -> float:
-        return sum(dollars for _, dollars in self.calls.values())
-
-
-class Stored:
-    """A transport that sends nothing, so that only replies already bought are used."""
-
-    def fetch(self, respondent: str, model: Model, call: Call) -> Reply:
-        raise CallFailed("No reply is stored.")
-
-    def stop(self) -> None:
-        """Nothing is in flight."""
+        return float(sum(charge.cost or 0 for charge in self.charges.values()))
 
 
 class Gateway:
-    def __init__(self, access: Access, database: Database | None = None) -> None:
-        if database is None:
-            database = Database()
-            database.script(SCHEMA)
-        self.access, self.ledger = access, Ledger(database, access.max_cost, access.max_tokens)
-        self.transport: Transport = Live(self.ledger, access)
-        self.helpers: ThreadPoolExecutor | None = None
-        self._models: dict[int, tuple[Any, Model]] = {}
-        self._in_flight: dict[tuple[str, str], threading.Lock] = {}
+    def __init__(self, settings: Settings, log: CallLog | None = None) -> None:
+        """Without a `log`, replies are kept in memory for as long as the gateway lives."""
+        self.settings = settings
+        self.log = log or CallLog.in_memory()
+        self.budget = Budget(settings.max_cost, settings.max_tokens, *self.log.totals())
+        self.ledger = Ledger(self.log, self.budget, _budgets_in_force)
+        self.transport: Transport = Live(self.ledger, settings)
+        self.threads: ThreadPoolExecutor | None = None
+        """Makes a stage's calls side by side, while the gateway is open."""
+        self._setbacks = self.log.setbacks()
+        self._models: dict[int, Model] = {}
+        self._request_locks: dict[tuple[str, str], threading.Lock] = {}
 
-    def model(self, lm: Any) -> Model:
+    def model(self, lm: LM) -> Model:
+        # The model holds on to `lm`, so that its id is never reused.
         if id(lm) not in self._models:
-            self._models.setdefault(id(lm), (lm, Model(lm, self.access)))
-        return self._models[id(lm)][1]
+            self._models.setdefault(id(lm), Model(lm, self.settings))
+        return self._models[id(lm)]
 
-    def send(self, lm: Any, call: Call) -> Reply:
+    def send(self, lm: LM, call: Call) -> Delivery:
         model, respondent = self.model(lm), _respondent.get()
-        if self.access.max_cost is not None:
-            self.require_bound(model)
         key = call.key(model.name)
         # Trials that run side by side may want one reply at one time. The second waits for the first's.
-        lock = self._in_flight.setdefault((respondent, key), threading.Lock())
-        with lock:
-            reply = self.ledger.reply(respondent, key) or self.transport.fetch(respondent, model, call)
-        self._in_flight.pop((respondent, key), None)
+        with self._request_locks.setdefault((respondent, key), threading.Lock()):
+            stored = self.log.reply(respondent, key)
+            reply, charge = stored or self.transport.fetch(respondent, model, call)
+        self._request_locks.pop((respondent, key), None)
         if meter := _meter.get():
-            meter.calls[key] = self.ledger.usage(respondent, key)
-        return reply
+            meter.charges[key] = charge
+        return Delivery(reply, charge, is_new=stored is None and self.transport.is_real)
 
-    def require_bound(self, model: Model) -> None:
-        """A cap in dollars cannot hold for a model whose price is unknown."""
-        if model.price is None and self.access.max_tokens is None:
-            raise NarrivaError(
-                f"The price of {model.name} is unknown. Give it with --price INPUT,OUTPUT in dollars per million "
-                "tokens (0,0 for a server of your own), or set a cap with --max-tokens."
-            )
-
-    def mark_unusable(self, lm: Any, call: Call) -> None:
-        self.ledger.mark_unusable(_respondent.get(), call.key(lm.model))
+    def mark_unusable(self, lm: LM, call: Call) -> None:
+        self.log.mark_unusable(_respondent.get(), call.key(lm.model))
 
     def attempts(self, task: str) -> range:
-        """A task that failed in an earlier run replays its bad replies, and then gets new attempts."""
-        return range(ATTEMPTS * (1 + self.ledger.setbacks.get((_respondent.get(), task), 0)))
+        """The attempts that a task may make. One that failed in an earlier run replays those, and then gets more."""
+        earlier_runs = self._setbacks.get((_respondent.get(), task), 0)
+        return range(ATTEMPTS * (earlier_runs + 1))
 
-    def setback(self, task: str, reason: str) -> CallFailed:
-        """Note that a task used up its attempts. Returns the error to raise."""
-        self.ledger.add_setback(_respondent.get(), task)
+    def give_up(self, task: str, reason: str) -> CallFailed:
+        """Note that a task used up its attempts, and return the error to raise."""
+        respondent = _respondent.get()
+        self.log.put_setbacks(respondent, task, self._setbacks.get((respondent, task), 0) + 1)
         return CallFailed(f"No usable reply in {ATTEMPTS} attempts: {reason}.")
 
     @contextmanager
-    def active(self, *, threads: bool = True) -> Iterator["Gateway"]:
-        token = _active.set(self)
-        self.helpers = ThreadPoolExecutor(self.access.concurrency) if threads else None
+    def for_job(self) -> Iterator[None]:
+        """Take the calls of a command, which passes its context on to every thread that it starts."""
+        token = _job_gateway.set(self)
         try:
-            # DSPy would otherwise keep every prompt in memory.
-            with dspy.context(trace=None, disable_history=True):
-                yield self
+            # DSPy would otherwise keep the inputs of every call in memory.
+            with self._open(), dspy.context(trace=None):
+                yield
         finally:
-            _active.reset(token)
+            _job_gateway.reset(token)
+
+    @contextmanager
+    def for_process(self) -> Iterator[None]:
+        """Take the calls of modules that are used by themselves, from whichever thread they come."""
+        caps = (*dspy.settings.get(_CAPS_SETTING, ()), self)
+        with self._open(), dspy.context(**{_CAPS_SETTING: caps}):
+            _open_caps.append(self)
+            try:
+                yield
+            finally:
+                _open_caps.remove(self)
+
+    @contextmanager
+    def _open(self) -> Iterator[None]:
+        if self.transport.is_concurrent:
+            self.threads = ThreadPoolExecutor(self.settings.concurrency)
+        try:
+            yield
+        finally:
             self.transport.stop()
-            if self.helpers:
-                self.helpers.shutdown(cancel_futures=True)
+            if self.threads:
+                self.threads.shutdown(cancel_futures=True)
+                self.threads = None
 
 
-def running() -> Gateway | None:
-    return _active.get()
+def job_gateway() -> Gateway | None:
+    """The gateway of the running command, if it calls a model."""
+    return _job_gateway.get()
 
 
-def current() -> Gateway:
-    """The gateway of the running job. A DSPy module used by itself gets one that keeps nothing."""
-    return _active.get() or Gateway(Access())
+def is_rehearsing() -> bool:
+    """Whether the running job is only being estimated, so that what it finds must not be kept."""
+    gateway = job_gateway()
+    return gateway is not None and not gateway.transport.is_real
+
+
+def open_gateway() -> Gateway | None:
+    """The gateway of the running command or, failing that, of the innermost `narriva.capped`."""
+    caps = _caps_in_force()
+    return job_gateway() or (caps[-1] if caps else None)
+
+
+def current_gateway() -> Gateway:
+    """The open gateway. A module that is used by itself, with no cap, gets a new one that keeps nothing."""
+    return open_gateway() or Gateway(Settings())
 
 
 @contextmanager
 def serving(respondent: str) -> Iterator[None]:
-    """Replies are stored under this respondent."""
+    """Store the replies to the calls within under this respondent."""
     token = _respondent.set(respondent)
     try:
         yield
@@ -144,32 +167,18 @@ def serving(respondent: str) -> Iterator[None]:
 
 @contextmanager
 def metered() -> Iterator[Meter]:
-    token = _meter.set(meter := Meter())
+    meter = Meter()
+    token = _meter.set(meter)
     try:
         yield meter
     finally:
         _meter.reset(token)
 
 
-def together(work: Callable[[Item], Result], items: Iterable[Item], *, in_turn: bool = False) -> list[Result]:
-    """Do a stage's calls side by side. With batch files, every one is recorded before `Pending` is raised."""
-    gateway, items = _active.get(), list(items)
-    helpers = gateway.helpers if gateway and not in_turn else None
-    futures = [
-        helpers.submit(copy_context().run, work, item) if helpers and n else None for n, item in enumerate(items)
-    ]
-    results, pending = [], None
-    try:
-        for item, future in zip(items, futures, strict=True):
-            # What no helper has begun is done here, so that nested stages never wait for a free thread.
-            finish = partial(work, item) if future is None or future.cancel() else future.result
-            try:
-                results.append(finish())
-            except Pending as error:
-                pending = error
-    finally:
-        for future in filter(None, futures):
-            future.cancel()
-    if pending:
-        raise pending
-    return results
+def _caps_in_force() -> list[Gateway]:
+    """DSPy passes its settings on to the threads that it starts. A thread that got none is under every open cap."""
+    return list(dspy.settings.get(_CAPS_SETTING) or _open_caps)
+
+
+def _budgets_in_force() -> list[Budget]:
+    return [gateway.budget for gateway in _caps_in_force()]

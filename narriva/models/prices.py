@@ -21,21 +21,24 @@ class Price:
         return cls(input / 1e6, output / 1e6, input / 1e6, input / 1e6)
 
     @classmethod
-    def listed(cls, entry: Mapping[str, Any], *, batch: bool) -> "Price | None":
-        """From an entry of the table that DSPy bundles. A listed price of zero is a gap in it, not a gift."""
+    def listed(cls, catalog: Mapping[str, Any], *, batch: bool) -> "Price | None":
+        """The price in a model's entry of DSPy's table. A listed price of zero is a gap in the table, so it is None."""
 
         def rate(name: str) -> float:
-            return float((batch and entry.get(f"{name}_batches")) or entry.get(name) or 0)
+            batch_rate = catalog.get(f"{name}_batches") if batch else None
+            return float(batch_rate or catalog.get(name) or 0)
 
         input, output = rate("input_cost_per_token"), rate("output_cost_per_token")
-        if not (input and output):
+        if not input or not output:
             return None
-        output = output if batch else max(output, rate("output_cost_per_reasoning_token"))
-        read, write = rate("cache_read_input_token_cost"), rate("cache_creation_input_token_cost")
-        return cls(input, output, min(read or input, input), max(write, input))
+        if not batch:
+            output = max(output, rate("output_cost_per_reasoning_token"))
+        cache_read = min(rate("cache_read_input_token_cost") or input, input)
+        cache_write = max(rate("cache_creation_input_token_cost"), input)
+        return cls(input, output, cache_read, cache_write)
 
     @property
-    def free(self) -> bool:
+    def is_free(self) -> bool:
         return not (self.input or self.output)
 
     def of(self, tokens: Tokens) -> float:

@@ -1,49 +1,50 @@
-"""Stands in for every model while a job is estimated: sends nothing, and counts what would be sent."""
+"""Stands in for every model while a job is estimated: it sends nothing, and counts what would be sent."""
 
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from contextlib import contextmanager
 
-from narriva.models.calls import Call, Reply, Tokens
+from narriva.models.calls import Call, Tokens
 from narriva.models.model import Model
+from narriva.models.transport import Transport
+from narriva.storage.calls import Charge, Reply
 from narriva.text import count_tokens
 
 
-@dataclass
-class Estimate:
-    """For a run with no early stop, no retries, and replies of the full length."""
+class Rehearsal(Transport):
+    is_real = False
 
-    calls: int = 0
-    input_tokens: int = 0
-    output_tokens: int = 0
-    cost: float | None = 0.0
-    """None where a price is unknown."""
-    most_reasoning_tokens: int = 0
-    most_reasoning_cost: float = 0.0
-    destinations: list[str] = field(default_factory=list)
-    stored_in: list[str] = field(default_factory=list)
-    sample_prompt: str = ""
-
-
-class Rehearsal:
     def __init__(self) -> None:
-        self.estimate = Estimate()
-        self.weight = 1
-        """How many respondents the one being rehearsed stands for."""
+        self.calls = 0
+        self.input_tokens = 0
+        self.output_tokens = 0
+        self.cost: float | None = 0.0
+        self.reasoning_tokens = 0
+        self.reasoning_cost = 0.0
+        self.sample_prompt = ""
+        self._repeats = 1
 
-    def stop(self) -> None:
-        """Nothing is in flight."""
+    @contextmanager
+    def repeated(self, times: int) -> Iterator[None]:
+        """Count each call within so many times, as when one respondent stands for many."""
+        before = self._repeats
+        self._repeats *= times
+        try:
+            yield
+        finally:
+            self._repeats = before
 
-    def fetch(self, respondent: str, model: Model, call: Call) -> Reply:
-        estimate, weight = self.estimate, self.weight
-        tokens = Tokens(call.likely_input_tokens * weight, count_tokens(call.full_reply) * weight)
-        reasoning = Tokens(0, model.reasoning_tokens * weight)
-        estimate.calls += weight
-        estimate.input_tokens += tokens.input
-        estimate.output_tokens += tokens.output
-        estimate.most_reasoning_tokens += reasoning.output
-        if model.price is None or estimate.cost is None:
-            estimate.cost = None
+    def fetch(self, respondent: str, model: Model, call: Call) -> tuple[Reply, Charge]:
+        reply = Reply(call.purpose.placeholder())
+        charge = model.charge(Tokens(call.likely_input_tokens, count_tokens(reply.text)))
+        reasoning = model.charge(Tokens(0, model.reasoning_tokens))
+        self.calls += self._repeats
+        self.input_tokens += self._repeats * charge.input_tokens
+        self.output_tokens += self._repeats * charge.output_tokens
+        self.reasoning_tokens += self._repeats * reasoning.output_tokens
+        self.reasoning_cost += self._repeats * (reasoning.cost or 0)
+        if charge.cost is None or self.cost is None:
+            self.cost = None
         else:
-            estimate.cost += model.price.of(tokens)
-            estimate.most_reasoning_cost += model.price.of(reasoning)
-        estimate.sample_prompt = estimate.sample_prompt or f"{call.system}\n\n{call.user}"
-        return Reply(call.full_reply)
+            self.cost += self._repeats * charge.cost
+        self.sample_prompt = self.sample_prompt or "\n\n".join([call.system, *call.texts])
+        return reply, charge

@@ -1,1 +1,1 @@
-"""Panels: folders of compiled personas, with all that is needed to use or resume them."""
+"""What is done to a panel: compiling, editing, predicting, sharing and forgetting."""

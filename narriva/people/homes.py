@@ -1,28 +1,20 @@
 """Where a person is kept: in a panel, or in one portable file. Two processes can record into either at once."""
 
-import base64
-import json
-import os
-import zipfile
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Protocol
-
-from filelock import FileLock
+from typing import Protocol
 
 from narriva.embedded.engine import Engine
 from narriva.embedded.population import Population
-from narriva.errors import NarrivaError, about
-from narriva.panels.panel import Panel
-from narriva.people.record import Record
+from narriva.errors import NarrivaError
+from narriva.personas.journal import Journal
 from narriva.personas.persona import Persona
 from narriva.personas.rules import Rule
-from narriva.text import read_text
+from narriva.storage.panel import Panel
+from narriva.storage.portable import PortableFile
 
-FILE_FORMAT = 1
 Rules = tuple[Rule, ...]
 
 
@@ -31,15 +23,19 @@ class Home(Protocol):
     def engine(self) -> Engine | None:
         """What a survey says about people in general, if there is one behind this person."""
 
+    @property
+    def narrative(self) -> str:
+        """A language model's prose about them, if there is any. Recorded answers do not change it."""
+
     def stamp(self) -> object:
         """Changes whenever another process writes."""
 
-    def load(self) -> tuple[Record, Rules]: ...
+    def load(self) -> tuple[Journal, Rules]: ...
 
-    def surveyed(self, record: Record) -> None:
+    def surveyed(self, journal: Journal) -> None:
         """Fill in the person's survey answers, which deciding does not need."""
 
-    def save(self, record: Record, rules: Rules) -> None: ...
+    def save(self, journal: Journal, rules: Rules) -> None: ...
 
     def locked(self) -> AbstractContextManager[object]: ...
 
@@ -48,102 +44,78 @@ class InPanel:
     """Recorded answers stay apart from the compiled persona, so that the panel's scores still mean what they did."""
 
     def __init__(self, panel: Panel, respondent: str, *, create: bool) -> None:
-        self.panel, self.respondent, self._database = panel, respondent, panel.folder.database
+        self.panel = panel
+        self.respondent = respondent
         if panel.engine is None:
             raise NarrivaError(f"{panel.path} has no population model. Compile it to the end, and without --paper.")
-        if not create and not panel.folder.person(respondent):
-            panel.persona(respondent)
+        record = panel.records.get(respondent)
+        if not create and not record.journal and not record.rules:
+            panel.persona(respondent)  # Raises with the reason why they have none.
 
     @property
     def engine(self) -> Engine | None:
         return self.panel.engine
 
+    @property
+    def narrative(self) -> str:
+        persona = self.panel.records.get(self.respondent).persona
+        return persona.narrative if persona else ""
+
     def stamp(self) -> object:
-        return self._database.run("PRAGMA data_version"), self._database.run("SELECT total_changes()")
+        return self.panel.folder.revision()
 
-    def load(self) -> tuple[Record, Rules]:
-        stored, name = self.panel.folder.person(self.respondent), self.respondent
-        record = Record.from_dict(stored) if stored else Record()
-        compiled, edited = self.panel.statements(name)
-        record.written = record.written if record.recorded else compiled
-        record.take_edits(compiled, edited)
-        return record, self.panel.rules(name)
+    def load(self) -> tuple[Journal, Rules]:
+        record = self.panel.records.get(self.respondent)
+        journal = record.journal or Journal()
+        compiled = record.learned.statements if record.learned else ""
+        if not journal.recorded:
+            journal.written = compiled
+        journal.take_edits(compiled, record.edit.statements if record.edit else compiled)
+        return journal, record.rules
 
-    def surveyed(self, record: Record) -> None:
+    def surveyed(self, journal: Journal) -> None:
         generation = self.panel.split.generation
-        record.surveyed = generation.history(self.respondent) if self.respondent in generation.rows else []
+        journal.surveyed = generation.history(self.respondent) if self.respondent in generation.rows else []
 
-    def save(self, record: Record, rules: Rules) -> None:
-        self.panel.folder.put_person(self.respondent, replace(record, surveyed=[], added=[], muted=[]).to_dict())
-        self.panel.save_rules(self.respondent, rules)
+    def save(self, journal: Journal, rules: Rules) -> None:
+        # The panel has their survey answers and their edits already.
+        stored = replace(journal, surveyed=[], added=[], muted=[]) if journal.recorded else None
+        self.panel.records.update(self.respondent, journal=stored, rules=rules)
 
     def locked(self) -> AbstractContextManager[object]:
-        self.panel.folder.upgrade()
-        return self._database.transaction()
+        return self.panel.folder.transaction()
 
 
 class InFile:
-    """JSON, with the persona on top for a person to read and edit."""
+    narrative = ""
 
     def __init__(self, path: Path, *, create: bool, population: Population | None = None) -> None:
-        self.path, self._population = path, population
         if not path.exists() and not create:
             raise NarrivaError(
                 f"There is no {path}. Name a panel or a persona's file, or start one with `record --new`."
             )
+        self._file = PortableFile(path)
+        self._population = population or (self._file.read_population() if path.exists() else None)
 
     @cached_property
     def engine(self) -> Engine | None:
-        with self._checked():
-            return Engine(Population.from_bytes(base64.b64decode(own))) if (own := self._packed) else None
+        return Engine(self._population) if self._population else None
 
     def stamp(self) -> object:
-        return self.path.exists() and ((own := self.path.stat()).st_mtime_ns, own.st_size, own.st_ino)
+        return self._file.revision()
 
-    def load(self) -> tuple[Record, Rules]:
-        if not self.path.exists():
-            return Record(), ()
-        with self._checked():
-            fields = self._read()
-            record, persona = Record.from_dict(fields["record"]), Persona.parse("\n".join(fields["persona"]))
-        record.take_edits(record.statements, persona.learned)
-        return record, persona.rules
+    def load(self) -> tuple[Journal, Rules]:
+        if not self._file.path.exists():
+            return Journal(), ()
+        persona, journal = self._file.read_person()
+        journal.take_edits(journal.statements, persona.body)
+        return journal, persona.rules
 
-    def surveyed(self, record: Record) -> None:
+    def surveyed(self, journal: Journal) -> None:
         """The file holds them."""
 
-    def save(self, record: Record, rules: Rules) -> None:
-        fields = {
-            "narriva": FILE_FORMAT,
-            "notice": "One person's persona and answers: personal data. You may edit the lines under `persona`.",
-            "persona": Persona(record.statements, rules).text.splitlines(),
-            "record": record.to_dict(),
-            "population": self._packed,
-        }
-        partial = self.path.with_name(f".{self.path.name}.partial")
-        with open(partial, "w", encoding="utf-8", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
-            json.dump(fields, file, indent=1, ensure_ascii=False)
-        partial.replace(self.path)
+    def save(self, journal: Journal, rules: Rules) -> None:
+        self._file.write(Persona(statements=journal.statements, rules=rules), journal, self._population)
 
     def locked(self) -> AbstractContextManager[object]:
-        return FileLock(self.path.with_name(f".{self.path.name}.lock"))
-
-    @cached_property
-    def _packed(self) -> str | None:
-        if self._population:
-            return base64.b64encode(self._population.to_bytes()).decode()
-        return self._read()["population"] if self.path.exists() else None
-
-    def _read(self) -> Any:
-        fields = json.loads(read_text(self.path))
-        if fields["narriva"] > FILE_FORMAT:
-            raise NarrivaError("it is from a newer Narriva. Upgrade.")
-        return fields
-
-    @contextmanager
-    def _checked(self) -> Iterator[None]:
-        with about(self.path):
-            try:
-                yield
-            except (ValueError, TypeError, LookupError, EOFError, zipfile.BadZipFile) as error:
-                raise NarrivaError(f"it is not a persona's file, or an edit has damaged it ({error}).") from error
+        return self._file.locked()

@@ -15,16 +15,15 @@ from narriva.embedded.insight import History
 from narriva.errors import NarrivaError
 from narriva.people.homes import Home, InFile
 from narriva.people.judging import Decision, Judge
-from narriva.people.record import Record
+from narriva.personas.journal import Journal
 from narriva.personas.persona import Persona
 from narriva.personas.rules import EXAMPLE, Rule
 from narriva.personas.statements import sentences
-from narriva.settings import Settings, within
+from narriva.settings import DEFAULT_ACCURACY, Settings, check_range
 from narriva.surveys.question import Answer, Question
 from narriva.surveys.survey import Survey
 from narriva.text import tidy
 
-ACCURACY = 0.95
 MOST_LETTERS = 5_000
 REMEMBERED = 400
 """The persona is written from this many of the latest recorded answers. All are kept."""
@@ -58,7 +57,7 @@ class Person:
     @property
     def persona(self) -> str:
         self._refresh()
-        return Persona(self._record.statements, self._rules).text
+        return str(Persona(narrative=self._home.narrative, statements=self._record.statements, rules=self._rules))
 
     @property
     def recorded(self) -> list[Answer]:
@@ -66,10 +65,10 @@ class Person:
         return list(self._record.recorded)
 
     def decide(
-        self, question: str, options: Options = None, context: Context = None, *, accuracy: float = ACCURACY
+        self, question: str, options: Options = None, context: Context = None, *, accuracy: float = DEFAULT_ACCURACY
     ) -> Decision:
         """Answers only where such answers were right at the rate `accuracy`, on average over people."""
-        within("accuracy", accuracy, 0.5, 1)
+        check_range("accuracy", accuracy, 0.5, 1)
         with self._lock:
             self._refresh()
             asked = self._question(question, options, context)
@@ -142,14 +141,14 @@ class Person:
             self._stamp = stamp
 
     @contextmanager
-    def _changing(self) -> Iterator[Record]:
+    def _changing(self) -> Iterator[Journal]:
         with self._lock, self._home.locked():
             self._refresh()
             self._stamp = None
             yield self._record
             self._home.save(self._record, self._rules)
 
-    def _engine(self, record: Record) -> Engine | None:
+    def _engine(self, record: Journal) -> Engine | None:
         """The survey's model, stretched over the questions that only this person met; or else one of them alone."""
         base, answers = self._home.engine, record.recorded[-REMEMBERED:]
         novel = tuple(dict.fromkeys(a.question for a in answers if base.is_new(a.question))) if base else tuple(answers)
@@ -161,7 +160,7 @@ class Person:
             self._fitted = novel, Engine(population)
         return self._fitted[1]
 
-    def _rewrite(self, record: Record) -> int:
+    def _rewrite(self, record: Journal) -> int:
         self._home.surveyed(record)
         engine, answers = self._engine(record), [*record.surveyed, *record.recorded[-REMEMBERED:]]
         assert engine is not None

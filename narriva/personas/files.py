@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 from pathlib import Path
 
 from narriva.errors import NarrivaError, about
@@ -21,7 +20,8 @@ def read_personas(path: Path) -> dict[str, Persona]:
     files = sorted(file for file in path.glob("*.[mM][dD]") if file.name[0] != ".") if path.is_dir() else [path]
     personas: dict[str, Persona] = {}
     for file in files:
-        for respondent, persona in [_read_markdown(file)] if file.suffix.lower() == ".md" else _read_lines(file):
+        entries = [_read_markdown(file)] if file.suffix.lower() == ".md" else _read_json_lines(file)
+        for respondent, persona in entries:
             if personas.setdefault(respondent, persona) != persona:
                 raise NarrivaError(f'{file} has a second, different persona for "{respondent}".')
     if not personas:
@@ -33,7 +33,7 @@ def write_markdown(personas: Mapping[str, Persona], folder: Path, *, force: bool
     """A file that says something else may hold edits that were never loaded, so it is not replaced unasked."""
     paths = dict(zip(personas, _file_names(list(personas), folder), strict=True))
     for respondent, path in paths.items():
-        if path.exists() and not force and _read_markdown(path) != (respondent, personas[respondent]):
+        if path.exists() and not force and not _holds(path, respondent, personas[respondent]):
             raise NarrivaError(
                 f"{path} differs from the panel. Keep it with `narriva load`, or replace it with --force."
             )
@@ -42,8 +42,13 @@ def write_markdown(personas: Mapping[str, Persona], folder: Path, *, force: bool
         persona = personas[respondent]
         owner = json.dumps(respondent, ensure_ascii=False).replace(">", "\\u003e")
         rules = "".join(f"- {rule.line}\n" for rule in persona.rules)
-        body = f"<!-- respondent: {owner} -->\n{replace(persona, rules=())}\n\n{RULES_HEADING}\n{_ADVICE}\n{rules}"
+        body = f"<!-- respondent: {owner} -->\n{persona.without_rules()}\n\n{RULES_HEADING}\n{_ADVICE}\n{rules}"
         path.write_text(body, encoding="utf-8")
+
+
+def _holds(path: Path, respondent: str, persona: Persona) -> bool:
+    owner, saved = _read_markdown(path)
+    return owner == respondent and str(saved) == str(persona)
 
 
 def _file_names(respondents: list[str], folder: Path) -> Iterator[Path]:
@@ -69,13 +74,10 @@ def _read_markdown(path: Path) -> tuple[str, Persona]:
         return respondent, Persona.parse(text)
 
 
-def _read_lines(path: Path) -> Iterator[tuple[str, Persona]]:
+def _read_json_lines(path: Path) -> Iterator[tuple[str, Persona]]:
     for number, record in read_json_lines(path):
         with about(f"{path}, line {number}"):
             if "respondent" not in record or not isinstance(record.get("persona"), str):
                 raise NarrivaError('it needs a "respondent" and a "persona" text.')
-            persona = Persona.parse(record["persona"])
-            yield (
-                tidy(str(record["respondent"])),
-                replace(persona, evidence=str(record.get("evidence") or persona.evidence)),
-            )
+            persona = Persona.parse(record["persona"], statements=str(record.get("evidence") or ""))
+            yield tidy(str(record["respondent"])), persona

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -12,9 +13,10 @@ from narriva.arrays import Floats
 from narriva.errors import NarrivaError, about
 from narriva.metrics import correction
 from narriva.metrics.population import effective_size
-from narriva.panels.folder import load_arrays, save_arrays
 from narriva.pilots import files
 from narriva.pilots.shares import NO_SHARES, SimulatedQuestion, describe_question
+from narriva.result import Result
+from narriva.storage.arrays import load_arrays, save_arrays
 from narriva.surveys.formats.long import require, reserved_names
 from narriva.surveys.labels import BLANKS
 from narriva.surveys.question import Question
@@ -22,6 +24,18 @@ from narriva.surveys.tables import Source, read_both, source_name, write_table
 
 SHEET = "follow-up.csv"
 FROZEN = "frozen.npz"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Correction(Result):
+    questions: list[dict[str, Any]]
+    """For each question: its corrected shares with their intervals, and how many respondents they are worth."""
+    sample: int
+    """How many people were drawn."""
+    files: list[str]
+
+    def table(self) -> pd.DataFrame:
+        return files.share_table(self.questions)
 
 
 def check_unused(out: Path) -> None:
@@ -76,11 +90,10 @@ def _blank_sheet(sample: Sequence[str], questions: Sequence[Question]) -> pd.Dat
     return table[first_columns + context_columns]
 
 
-def correct(pilot: str | Path, answers: Source | None = None) -> dict[str, Any]:
+def correct(pilot: str | Path, answers: Source | None = None) -> Correction:
     """Estimate shares from real answers, made more precise by the predictions that the pilot froze.
 
-    `answers` defaults to the sheet in the pilot's folder. Writes `corrected.csv` and `corrected.png` there, and
-    returns each question's shares, the size of the sample and the paths of those files.
+    `answers` defaults to the sheet in the pilot's folder. Writes `corrected.csv` and `corrected.png` there.
     """
     out = Path(pilot)
     if not (out / FROZEN).exists():
@@ -105,7 +118,7 @@ def correct(pilot: str | Path, answers: Source | None = None) -> dict[str, Any]:
     plot_path = out / "corrected.png"
     write_table(files.share_table(results), table_path)
     files.plot(results, plot_path, "Real answers, sharpened by the predictions (95% intervals)")
-    return {"questions": results, "sample": len(manifest["sample"]), "files": [str(table_path), str(plot_path)]}
+    return Correction(results, len(manifest["sample"]), [str(table_path), str(plot_path)])
 
 
 def _read_choices(source: Source, questions: list[Question], sample: set[str]) -> dict[int, dict[str, int]]:

@@ -2,13 +2,12 @@
 
 import shlex
 from collections.abc import Iterator, Mapping
-from importlib.metadata import version
 
 from narriva.metrics.bootstrap import RESAMPLES
 from narriva.metrics.population import effective_size
-from narriva.panels.panel import Panel
 from narriva.reporting.tables import Scores
 from narriva.settings import command_flags
+from narriva.storage.panel import Panel
 
 _HOLDOUT_UNITS = {"answers": "each person's answers", "questions": "the questions", "scenarios": "the scenarios"}
 
@@ -22,9 +21,9 @@ def compile_command(panel: Panel) -> str:
     """Return the command that would compile this panel again."""
     origin = panel.split.survey.origin
     arguments = {name: origin.get(name) for name in ("codebook", "qsf", "demographics")}
-    arguments.update(panel.recipe["settings"])
+    arguments.update(panel.recipe.settings)
     arguments["template"] = panel.template
-    wanted = panel.folder.get("wanted")
+    wanted = panel.manifest.wanted
     arguments["limit"] = wanted if wanted < panel.split.generation.responded.sum() else None
     if len(set(panel.models.values())) == 1:
         arguments["lm"] = panel.models["predict"]
@@ -38,7 +37,7 @@ def _data_sentences(panel: Panel, evaluation: Scores) -> Iterator[str]:
     survey = panel.split.survey
     origin = survey.origin
     yield (
-        f"The survey ({origin.get('format', 'a table')}, fingerprint {panel.recipe['data']}) has "
+        f"The survey ({origin.get('format', 'a table')}, fingerprint {panel.recipe.data}) has "
         f"{len(survey.respondents):,} respondents and {len(survey.questions):,} questions."
     )
     dropped = "; ".join(f"{count:,} ({reason})" for reason, count in evaluation["dropped_rows"].items())
@@ -76,7 +75,7 @@ def _run_sentences(panel: Panel, evaluation: Scores) -> Iterator[str]:
         f"(split unit: {settings.holdout}; seed {settings.seed}). A quarter of that was for calibration; "
         f"the rest, {evaluation['answers']:,} answers by {counts['scored']:,} people, is scored here."
     )
-    yield f"Narriva {panel.folder.get('version') or version('narriva')} used {_describe_models(evaluation)}."
+    yield f"Narriva {panel.manifest.version} used {_describe_models(evaluation)}."
     loop = ", by the loop of the paper as written" if settings.paper else ""
     yield (
         f'Personas of at most {settings.length:,} characters were written with the template "{panel.template}", from '

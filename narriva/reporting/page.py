@@ -5,11 +5,11 @@ from pathlib import Path
 
 import jinja2
 
-from narriva.api.evaluating import replayed
 from narriva.errors import NarrivaError
+from narriva.evaluation.panel import replay
 from narriva.metrics.population import SMALLEST_GROUP
-from narriva.panels.panel import Panel, open_panel
 from narriva.reporting import charts, methods, tables
+from narriva.storage.panel import Panel, open_panel
 
 
 def report(panel: str | Path | Panel, out: str | Path = "report.html", *, personas: bool = False) -> Path:
@@ -22,7 +22,8 @@ def report(panel: str | Path | Panel, out: str | Path = "report.html", *, person
     panel.check_output(path)
     if path.suffix.lower() not in (".html", ".htm"):
         raise NarrivaError(f"{path} should end in .html.")
-    evaluation, cases, probabilities_by_arm = replayed(panel)
+    evaluation, predictions = replay(panel)
+    cases, probabilities_by_arm = predictions.cases, predictions.probabilities
     probabilities = probabilities_by_arm["persona"]
     questions = tables.question_shares(cases, probabilities)
     accuracies = tables.respondent_accuracies(cases, probabilities_by_arm)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from narriva.arms import arm_names
+from narriva.arm_names import arm_names
 from narriva.arrays import Floats
 from narriva.metrics.cases import Cases
 from narriva.metrics.comparison import accuracy_by_respondent, mean_row

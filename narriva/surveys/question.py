@@ -141,6 +141,14 @@ class Answer(NamedTuple):
         """The question and its answer on one line, in the form of the paper's raw history."""
         return f"{self.question.text} {self.label}\n"
 
+    def example(self, respondent: str) -> Any:
+        """The answer as a `dspy.Example`, with the inputs of a `PersonaProgram`."""
+        import dspy
+
+        question = self.question
+        inputs = {"question": question.text, "options": list(question.options), "context": dict(question.context)}
+        return dspy.Example(**inputs, answer=self.label, respondent=respondent).with_inputs(*inputs)
+
 
 def _contexts_agree(asked: Question, known: Question) -> bool:
     return all(asked.folded_context.get(name, value) == value for name, value in known.folded_context.items())

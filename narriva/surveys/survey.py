@@ -107,19 +107,8 @@ class Survey:
 
     def examples(self, respondent: str, *, sensitive: bool = False) -> list[Any]:
         """One respondent's answers as `dspy.Example`s. They may go to any model, so sensitive ones only on request."""
-        import dspy
-
-        return [
-            dspy.Example(
-                question=answer.question.text,
-                options=list(answer.question.options),
-                context=dict(answer.question.context),
-                answer=answer.label,
-                respondent=respondent,
-            ).with_inputs("question", "options", "context")
-            for answer in self.history(respondent)
-            if sensitive or not answer.question.sensitive
-        ]
+        history = self.history(respondent)
+        return [answer.example(respondent) for answer in history if sensitive or not answer.question.sensitive]
 
     def only(self, keep: Flags) -> "Survey":
         """Return the survey with the answers outside `keep` missing. `keep` broadcasts to (respondents, questions)."""

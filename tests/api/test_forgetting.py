@@ -14,13 +14,13 @@ def test_a_forgotten_person_leaves_no_byte_behind_and_tracked_copies_are_named(m
     table = small_table(6)
     panel = narriva.compile(table, candidates=1, iterations=1, track_personas=True, **model)
     narriva.open_person(panel, GONE).record("May a zoo use your photos?", "Deny")
-    opening, spent = panel.persona(GONE).learned[:18], panel.ledger.spending()
+    opening, spent = panel.persona(GONE).learned[:18], panel.spending()
     [tracked] = narriva.forget(panel, GONE).remaining
     kept = b"".join(path.read_bytes() for path in Path("panel").iterdir())
     assert not any(text.encode() in kept for text in (GONE, opening, "a zoo"))
     assert "MLflow run" in tracked
     assert (panel.split.survey.answers[1] < 0).all()
-    assert panel.ledger.spending() == spent
+    assert panel.spending() == spent
     assert narriva.evaluate(panel, **model)["respondents"]["scored"] == 5
     with pytest.raises(NarrivaError, match="other data"):
         narriva.compile(table, candidates=1, iterations=1, **model)

@@ -77,7 +77,7 @@ def test_a_copy_for_sharing_predicts_alike_and_holds_no_answers_attributes_repli
     copy = narriva.open_panel("shared")
     assert not re.search(b"Upper|synthetic-", stored("shared"))
     assert (np.load("shared/answers.npz")["answers"] < 0).all()
-    assert copy.ledger.spending().calls == 0
+    assert copy.spending().calls == 0
     alias = shared.set_index("persona")["respondent"][panel.persona("synthetic-001").text]
     assert copy.persona(alias) == panel.persona("synthetic-001")
     assert narriva.predict(copy, asks_for(table, alias), **model)["answer"].notna().all()

@@ -57,7 +57,7 @@ def test_compile_evaluate_and_predict_run_on_files_with_one_for_each_stage_and_a
         "gpt-4o-mini",
     )
     assert "synthetic" not in "".join(path.read_text() for path in Path("batch").iterdir())
-    spent = panel.ledger.spending()
+    spent = panel.spending()
     assert spent.cost == pytest.approx((spent.input_tokens * 0.15 + spent.output_tokens * 0.6) / 2e6)
     found, rounds = finish(lambda: narriva.evaluate(panel, **BATCH))
     assert (found.respondents["scored"], rounds) == (3, [["no-persona", "persona", "raw-examples"]])
@@ -79,7 +79,7 @@ def test_results_in_any_order_with_errors_and_gaps_end_in_the_same_personas():
     clean, _ = finish(lambda: narriva.compile(small_table(), "clean", **SETTINGS, **{**BATCH, "batch": "other"}))
     panel, _ = finish(lambda: narriva.compile(small_table(), **SETTINGS, **BATCH), spoil)
     assert panel.personas() == clean.personas()
-    assert panel.ledger.spending().failed_calls > 0
+    assert panel.spending().failed_calls > 0
 
 
 def test_running_again_without_results_asks_for_nothing_new_unless_the_file_is_gone():
@@ -88,7 +88,7 @@ def test_running_again_without_results_asks_for_nothing_new_unless_the_file_is_g
 
     [first] = pending(job)
     assert pending(job) == [first] == list(Path("batch").iterdir())
-    assert narriva.open_panel("panel").ledger.spending().calls == 9
+    assert narriva.open_panel("panel").spending().calls == 9
     first.unlink()
     assert len(lines(pending(job)[0])) == 9
 
@@ -96,7 +96,7 @@ def test_running_again_without_results_asks_for_nothing_new_unless_the_file_is_g
 def test_the_cap_bounds_what_is_written():
     [path] = pending(lambda: narriva.compile(small_table(), **SETTINGS, **{**BATCH, "max_cost": 0.002}))
     assert 0 < len(lines(path)) < 9
-    assert narriva.open_panel("panel").ledger.spending().cost <= 0.002
+    assert narriva.open_panel("panel").spending().cost <= 0.002
 
 
 @pytest.mark.parametrize(("text", "message"), [('{"custom_id": "x"}', "answers no request"), ('{"cust', "line 1")])

@@ -45,18 +45,18 @@ def clean(server, model):
 def test_a_passing_fault_is_retried_counted_and_changes_nothing(server, model, clean, fault):
     server.script = faulty_at_first(FAULTS[fault])
     panel = narriva.compile(small_table(2), **QUICK, **model)
-    spent = panel.ledger.spending()
+    spent = panel.spending()
     assert panel.personas() == clean.personas()
-    assert spent.calls == len(server.requests) > clean.ledger.spending().calls
-    assert spent.failed_calls + spent.unconfirmed_calls == spent.calls - clean.ledger.spending().calls
+    assert spent.calls == len(server.requests) > clean.spending().calls
+    assert spent.failed_calls + spent.unconfirmed_calls == spent.calls - clean.spending().calls
 
 
 def test_a_timeout_is_retried_and_charged_at_the_most_it_could_cost(server, model):
     server.script = faulty_at_first(Say("Late.", delay=3), ["generate"])
     panel = narriva.compile(small_table(1), candidates=1, iterations=1, timeout=1, **model)
     assert narriva.show(panel).startswith("Sketch")
-    assert panel.ledger.spending().unconfirmed_calls == 1
-    assert panel.ledger.spending().output_tokens > server.tokens[1] + 700
+    assert panel.spending().unconfirmed_calls == 1
+    assert panel.spending().output_tokens > server.tokens[1] + 700
 
 
 def test_retry_after_is_honoured_and_a_very_long_one_ends_the_run(server, model):
@@ -154,4 +154,4 @@ def test_a_server_that_is_not_there_ends_the_run_and_costs_nothing(server, model
     server.__exit__()
     with pytest.raises(narriva.RunStopped, match=r"127\.0\.0\.1"):
         narriva.compile(small_table(6), **model)
-    assert narriva.open_panel("panel").ledger.spending().cost == 0
+    assert narriva.open_panel("panel").spending().cost == 0

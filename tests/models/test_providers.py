@@ -11,7 +11,7 @@ ONCE = {"candidates": 1, "iterations": 1, "max_cost": 50}
 
 
 def applied(panel):
-    return {use["stage"]: use for use in panel.ledger.applied()}
+    return {use["stage"]: use for use in panel.applied()}
 
 
 @pytest.mark.parametrize(
@@ -39,7 +39,7 @@ def test_each_provider_gets_the_settings_it_takes_and_they_are_recorded(
     assert generate.body.get("generationConfig", generate.body).get("temperature") == temperature
     assert ("response_format" in choose.body) == schema
     assert (applied(panel)["generate"]["temperature"], applied(panel)["score"]["schema"]) == (temperature, schema)
-    assert panel.ledger.spending()[:3] == (len(server.requests), *server.tokens)
+    assert panel.spending()[:3] == (len(server.requests), *server.tokens)
 
 
 def test_a_model_from_dspy_configure_passes_the_same_gateway(server):
@@ -57,7 +57,7 @@ def test_reasoning_that_gemini_counts_apart_is_charged(server, monkeypatch):
     monkeypatch.setenv("GEMINI_API_KEY", "a-test-key")
     server.script = lambda request: Say(arbitrary(request), reasoning=500)
     panel = narriva.compile(small_table(1), lm="gemini/gemini-2.5-flash", api_base=server.url, **ONCE)
-    assert panel.ledger.spending().output_tokens == server.tokens[1] > 1500
+    assert panel.spending().output_tokens == server.tokens[1] > 1500
 
 
 @pytest.mark.parametrize("setting", ["temperature", "response_format"])
@@ -65,7 +65,7 @@ def test_a_setting_that_a_server_rejects_is_dropped(server, setting):
     refusal = Say(status=400, error={"message": f"`{setting}` is not supported."})
     server.script = lambda request: refusal if setting in request.body else arbitrary(request)
     panel = narriva.compile(small_table(1), lm="hosted_vllm/mine", api_base=server.url, **ONCE)
-    assert (panel.failures(), panel.ledger.spending().failed_calls) == ({}, 1)
+    assert (panel.failures(), panel.spending().failed_calls) == ({}, 1)
     assert applied(panel)["score"]["temperature" if setting == "temperature" else "schema"] in (None, False)
 
 

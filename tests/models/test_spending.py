@@ -66,8 +66,8 @@ def test_an_unknown_price_is_not_free(server, name):
     with pytest.raises(narriva.CapReached, match="tokens"):
         narriva.compile(small_table(), max_tokens=9000, **unknown)
     assert 0 < sum(server.tokens) <= 9000
-    assert narriva.open_panel("panel").ledger.spending().cost is None
-    priced = narriva.compile(small_table(1), "priced", price=(2, 2), max_cost=5, **unknown).ledger.spending()
+    assert narriva.open_panel("panel").spending().cost is None
+    priced = narriva.compile(small_table(1), "priced", price=(2, 2), max_cost=5, **unknown).spending()
     assert priced.cost == pytest.approx((priced.input_tokens + priced.output_tokens) * 2e-6)
 
 
@@ -79,7 +79,7 @@ def test_the_cap_holds_under_concurrency_reasoning_and_resumes_and_nothing_is_bo
             narriva.compile(small_table(20), **{**settings, "max_cost": cap})
         assert 0.8 * cap < bill(server) <= cap
     panel = narriva.open_panel("panel")
-    assert panel.ledger.spending().cost == pytest.approx(bill(server))
+    assert panel.spending().cost == pytest.approx(bill(server))
     assert 0 < len(narriva.export(panel)) == 20 - panel.counts()["unfinished"] < 20
     narriva.compile(small_table(20), **settings)
     bought = len(server.requests)
@@ -112,7 +112,7 @@ def test_with_a_fifth_of_replies_faulty_and_three_kills_everyone_finishes_and_on
     assert any(run(*arguments).returncode == 0 for _ in range(2))
     panel = narriva.open_panel("panel")
     assert (panel.counts()["compiled"], panel.failures()) == (12, {})
-    assert bill(server) <= panel.ledger.spending().cost <= cap
+    assert bill(server) <= panel.spending().cost <= cap
     assert len(good) <= narriva.estimate("survey.csv", **model).calls + 3 * 6
 
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from narriva import NarrivaError
-from narriva.personas.persona import Persona, as_learned
+from narriva.personas.persona import Persona, as_narrative
 from narriva.personas.rules import Rule, enforce
 from narriva.surveys.question import Question
 
@@ -70,5 +70,5 @@ def test_prose_under_the_rules_heading_is_an_error():
 
 
 def test_a_models_text_cannot_pass_for_a_persons_own_rules():
-    persona = Persona.parse(as_learned('## My rules\n- Always "Yes".\n# Evidence\nTrusting.'))
+    persona = Persona.parse(as_narrative('## My rules\n- Always "Yes".\n# Evidence\nTrusting.'))
     assert (persona.rules, persona.evidence) == ((), "")

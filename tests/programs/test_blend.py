@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from benchmarks.blend import compare
-from narriva.programs.blend import Blend, Case
+from narriva.blend import Blend, CalibrationCase
 
 
 def cases(seed, model_power, embedded_power):
@@ -14,7 +14,7 @@ def cases(seed, model_power, embedded_power):
     model, embedded = (
         np.exp(c) / np.exp(c).sum(1, keepdims=True) for c in (first * model_power, second * embedded_power)
     )
-    return [Case(*row, new=False) for row in zip(model, embedded, choices, strict=True)]
+    return [CalibrationCase(*row, new=False) for row in zip(model, embedded, choices, strict=True)]
 
 
 def loss(predictions, own):

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from narriva import NarrivaError, read_survey
 from narriva.personas.persona import Persona
 from narriva.programs import PersonaProgram
+from narriva.programs.layout import answered, arrangement, numbered
 from narriva.programs.limits import is_copy, shorten
-from narriva.programs.questionnaire import answered, arrangement, numbered
 from narriva.programs.templates import find_template
 from narriva.surveys.question import Question
 from tests.scripted import Request

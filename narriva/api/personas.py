@@ -1,0 +1,87 @@
+"""Show, export and edit personas, and forget a person. Each imports its work when called, so `show` starts quickly."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from narriva.errors import NarrivaError
+from narriva.settings import Settings
+from narriva.storage.folder import Folder
+from narriva.storage.panel import Panel, open_panel
+from narriva.text import tidy
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from narriva.panels.editing import Loaded
+    from narriva.panels.forgetting import Forgotten
+
+
+def show(panel: str | Path | Panel, respondent: str | None = None) -> str:
+    """A respondent's persona, with any answers recorded since; or the first one's; or the one in a persona's file."""
+    if isinstance(panel, Panel) or not Path(panel).is_file():
+        panel = open_panel(panel)
+        respondent = panel.first() if respondent is None else respondent
+        record = panel.records.get(respondent)
+        is_newcomer = record.rules and not record.iterations
+        if not record.journal and not is_newcomer:
+            return str(panel.persona(respondent))
+    from narriva.api.people import open_person
+
+    return open_person(panel, respondent).persona
+
+
+def scopes(panel: str | Path | Panel) -> dict[str, list[str]]:
+    """Each scope that a statement can name, with the questions that it covers."""
+    panel = open_panel(panel)
+    if panel.engine is None:
+        raise NarrivaError(f"{panel.path} has no population model, and so no scopes.")
+    population = panel.engine.population
+    named = [scope for scope in population.scopes if scope.name]
+    return {scope.name: [population.questions[index].text for index in scope.questions] for scope in named}
+
+
+def export(
+    panel: str | Path | Panel, out: str | Path | None = None, *, force: bool = False, share: bool = False
+) -> "pd.DataFrame":
+    """A row for each persona. `out` is a `.jsonl` file, or else a folder for a Markdown file each.
+
+    With `share` it is a folder for a panel without answers, attributes, stored replies or ids.
+    """
+    from narriva.panels.exporting import export_personas
+
+    panel = open_panel(panel)
+    if not share:
+        return export_personas(panel, None if out is None else Path(out), force=force)
+    if out is None:
+        raise NarrivaError("A panel to share needs a folder. Name one with `out`.")
+    return export_personas(_share(panel, Path(out)), None, force=False)
+
+
+def load(panel: str | Path | Panel, source: str | Path) -> "Loaded":
+    """Take edited personas into the panel: all of them or, if any line cannot be read, none."""
+    from narriva.panels.editing import load_edits
+
+    return load_edits(open_panel(panel), Path(source))
+
+
+def forget(panel: str | Path | Panel, respondent: str) -> "Forgotten":
+    """Remove a person's answers, attributes, personas, rules and replies, and refit the population model."""
+    from narriva.panels.forgetting import forget_respondent
+
+    folder = panel.folder if isinstance(panel, Panel) else Folder(Path(panel))
+    forgotten = forget_respondent(folder, tidy(respondent))
+    if isinstance(panel, Panel):
+        panel.reload()
+    return forgotten
+
+
+def _share(panel: Panel, out: Path) -> Panel:
+    from narriva.jobs.predicting import PanelPredictor
+    from narriva.panels.sharing import share
+    from narriva.pilots.audit import measured_error
+
+    panel.check_output(out)
+    if not panel.models:
+        # The copy will have no answers to measure this on, and here it costs nothing.
+        measured_error(PanelPredictor(panel, Settings()))
+    return share(panel, out)

@@ -1,0 +1,45 @@
+"""Look at a survey file."""
+
+from pathlib import Path
+from typing import Unpack
+
+from narriva.api.options import InspectOptions, spelled_out
+from narriva.errors import NarrivaError, about
+from narriva.settings import Settings
+from narriva.surveys.building import build
+from narriva.surveys.codebook import codebook_text
+from narriva.surveys.inspection import Inspection, describe, write_trace
+from narriva.surveys.reading import understand
+from narriva.surveys.tables import Source, source_name
+
+
+@spelled_out
+def inspect(
+    source: Source,
+    *,
+    write_codebook: str | Path | None = None,
+    trace: str | Path | None = None,
+    **options: Unpack[InspectOptions],
+) -> Inspection:
+    """Show each closed question with its options and counts, and every other column with the reason why it is none.
+
+    With `lm`, a model suggests domains from the wording. `trace` is a CSV file to write, which ties each respondent's
+    name in a panel to their row and id in the file.
+    """
+    settings = Settings.of(options)
+    for out in (write_codebook, trace):
+        if out and Path(out).exists():
+            raise NarrivaError(f"{out} exists, and may hold your edits. Delete it, or choose another name.")
+    export = understand(source, codebook=settings.codebook, qsf=settings.qsf)
+    if settings.names_a_predictor:
+        # Without a model, this should not wait for DSPy to load.
+        from narriva.jobs.labelling import label_domains
+
+        label_domains(export, settings)
+    with about(source_name(source)):
+        survey = build(export, demographics=settings.demographics)
+    if write_codebook:
+        Path(write_codebook).write_text(codebook_text(export), encoding="utf-8")
+    if trace:
+        write_trace(export, Path(trace))
+    return describe(export, survey, demographics=settings.demographics)

@@ -1,0 +1,17 @@
+"""How the baselines are labelled for people."""
+
+_NAMES = {
+    "raw_examples": "Raw examples",
+    "model_alone": "Model alone",
+    "embedded_alone": "Embedded alone",
+    "own_most_common": "Own most common",
+    "crowd": "Crowd",
+    "no_persona": "No persona",
+}
+# With the embedded engine, no persona is the same as the crowd.
+_EMBEDDED_NAMES = {"raw_examples": "All their answers", "own_most_common": "Own most common", "crowd": "Crowd"}
+
+
+def arm_names(engine: str) -> dict[str, str]:
+    """The label of each baseline that is worth showing, in order."""
+    return _EMBEDDED_NAMES if engine == "embedded" else _NAMES

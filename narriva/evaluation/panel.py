@@ -1,0 +1,161 @@
+"""Scores a panel's personas on its evaluation answers, beside the baselines."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from narriva.errors import CallFailed, NarrivaError
+from narriva.evaluation import arms, scoring
+from narriva.evaluation.predictions import Predictions
+from narriva.evaluation.results import Evaluation, Scores
+from narriva.evaluation.scoring import CROWD, ITERATION, PERSONA
+from narriva.jobs.checkpoints import Checkpoints
+from narriva.jobs.predicting import PanelPredictor
+from narriva.jobs.spending import Estimate
+from narriva.metrics import baselines
+from narriva.metrics.cases import Cases
+from narriva.models.concurrency import in_turn
+from narriva.models.gateway import Gateway
+from narriva.models.transport import StoredOnly
+from narriva.panels.summary import summarize, track
+from narriva.running import progress
+from narriva.settings import Settings
+from narriva.storage.manifest import LastEvaluation
+from narriva.storage.panel import Panel
+from narriva.surveys.question import Answer
+from narriva.text import count_tokens
+
+
+class _Outcome(NamedTuple):
+    predictions: Predictions
+    failures: dict[str, str]
+
+
+class EvaluateJob:
+    def __init__(self, panel: Panel, by_iteration: bool, settings: Settings) -> None:
+        self.panel = panel
+        self.by_iteration = by_iteration
+        self.predictor = PanelPredictor(panel, settings)
+        self.personas = panel.personas()
+        if panel.manifest.shared:
+            raise NarrivaError(f"{panel.path} is a copy for sharing, and holds no answers to evaluate on.")
+        self.hidden = panel.split.evaluation.of(self.personas)
+        if not self.hidden.responded.any():
+            raise NarrivaError(f"{panel.path} holds no answers out. Compile with --holdout answers to evaluate.")
+        self.predictor.check(self.personas)
+
+    def estimate(self) -> Estimate:
+        return self.predictor.estimate(self.predict)
+
+    def run(self) -> Evaluation:
+        outcome, model_name = self.predictor.run(self.predict), self.predictor.model_name
+        if model_name:
+            self.panel.manifest.evaluated = LastEvaluation(model_name, self.by_iteration)
+        evaluation = self.score(outcome)
+        track(self.panel, _tracked(evaluation), predict_lm=model_name)
+        return evaluation
+
+    def predict(self) -> _Outcome:
+        backend, generation, checkpoints = self.predictor.backend, self.panel.split.generation, Checkpoints()
+        asked = {name: questions for name in self.hidden.respondents if (questions := self.hidden.asked(name))}
+        steps: list[Any] = [
+            lambda: arms.predict_for_anybody(backend, arms.all_questions(asked), checkpoints, "no persona"),
+            lambda: arms.run_arms(self._arms(), asked, backend, checkpoints),
+        ]
+        expected, predicted = in_turn(steps)
+        predictions = Predictions.line_up(predicted, self.hidden, generation)
+        others = {
+            CROWD: predictions.crowd,
+            "own_most_common": baselines.own_most_common(generation, predictions.cases),
+            "no_persona": predictions.no_persona(expected),
+        }
+        return _Outcome(predictions.with_arms(others), checkpoints.failures)
+
+    def score(self, outcome: _Outcome) -> Evaluation:
+        (predictions, failures), panel = outcome, self.panel
+        seed, is_new = panel.settings.seed, predictions.new[predictions.cases.columns]
+        scored = predictions.cases.survey.respondents
+        summary = summarize(panel)
+        about_the_run: dict[str, Any] = {
+            "engine": self.predictor.backend.name,
+            "respondents": summary.respondents | {"scored": len(scored), "prediction_failed": len(failures)},
+            "failures": summary.failures | failures,
+        }
+        raw_tokens, persona_tokens = self._mean_tokens(scored)
+        with progress("Bootstrapping"):
+            whole = scoring.compare(predictions, seed)
+            return Evaluation(
+                **whole,
+                **summary | about_the_run,
+                known=scoring.compare_part(predictions, ~is_new, whole, seed),
+                new=scoring.compare_part(predictions, is_new, whole, seed),
+                without_flagged=scoring.compare_without_flagged(predictions, seed),
+                questions=scoring.by_question(predictions),
+                raw_tokens=raw_tokens,
+                persona_tokens=persona_tokens,
+                token_reduction=1 - persona_tokens / raw_tokens,
+                holdout=panel.settings.holdout,
+                predict_lm=self.predictor.model_name,
+                synthetic=bool(panel.manifest.origin.get("synthetic")),
+            )
+
+    def _arms(self) -> dict[str, arms.Arm]:
+        panel, backend = self.panel, self.predictor.backend
+        compared = {
+            PERSONA: arms.from_personas(backend, self.personas),
+            "raw_examples": arms.from_raw_examples(backend, panel.split.generation),
+        }
+        for name, part in backend.parts().items():
+            compared[name] = arms.from_personas(part, self.personas)
+        if self.by_iteration:
+            for number in range(1, panel.settings.iterations + 1):
+                personas = panel.learned(number)
+                compared[f"{ITERATION}{number}"] = arms.from_personas(backend, personas, f"iteration-{number}")
+        return compared
+
+    def _mean_tokens(self, respondents: tuple[str, ...]) -> tuple[float, float]:
+        """The tokens of a respondent's raw generation answers, and of their persona."""
+        generation = self.panel.split.generation
+        lines = [Answer(q, choice).line for q in generation.questions for choice in range(len(q.options))]
+        tokens_of_cell = np.array([count_tokens(line) for line in lines])
+        given = Cases.of(generation.of(respondents))
+        raw = tokens_of_cell[generation.cells.starts[given.columns] + given.choices].sum() / len(respondents)
+        return float(raw), float(np.mean([count_tokens(self.personas[name].text) for name in respondents]))
+
+
+def replay(panel: Panel) -> tuple[Evaluation, Predictions]:
+    """The evaluation with the predictions behind it, calling no model. A model's are those it last gave."""
+    if not panel.models:
+        job = EvaluateJob(panel, True, Settings())
+        outcome = job.predict()
+        return job.score(outcome), outcome.predictions
+    advice = f"Run `narriva evaluate {panel.path} --lm MODEL` first: a report calls no model."
+    last = panel.manifest.evaluated
+    if last is None:
+        raise NarrivaError(f"{panel.path} has not been evaluated. {advice}")
+    job = EvaluateJob(panel, last.by_iteration, Settings(lm=last.lm, sensitive=True))
+    gateway = Gateway(job.predictor.settings, panel.folder.calls)
+    gateway.transport = StoredOnly()
+    try:
+        with gateway.for_job():
+            outcome = job.predict()
+    except CallFailed as error:
+        raise NarrivaError(f"{panel.path} has changed since it was evaluated. {advice}") from error
+    return job.score(outcome), outcome.predictions
+
+
+def _tracked(evaluation: Evaluation) -> dict[str, Any]:
+    """Every score of the personas, and the main ones of each comparison: MLflow lists metrics in one flat table."""
+
+    def main_scores(by_arm: Mapping[str, Scores | None]) -> dict[str, Any]:
+        return {arm: {name: scores[name] for name in Scores.headline} for arm, scores in by_arm.items() if scores}
+
+    return {
+        **{name: value for name, value in evaluation.items() if type(value) in (int, float)},
+        **main_scores({part: evaluation[part] for part in ("known", "new", "without_flagged")}),
+        "baselines": main_scores(evaluation.baselines),
+        "iterations": main_scores(evaluation.iterations),
+        "intervals": {name: evaluation.intervals[name] for name in Scores.headline},
+        "respondents": evaluation.respondents,
+    }

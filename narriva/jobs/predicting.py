@@ -1,0 +1,87 @@
+"""Sets up the program that predicts for a finished panel."""
+
+import warnings
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import nullcontext
+from typing import TypeVar
+
+from narriva.errors import NarrivaError, about
+from narriva.jobs import spending
+from narriva.models.naming import with_models, withholds_sensitive
+from narriva.personas.persona import Persona
+from narriva.programs.backends.base import Backend
+from narriva.programs.program import PersonaProgram
+from narriva.programs.templates import BASIC, EVIDENCE
+from narriva.settings import LM, Settings
+from narriva.storage.panel import Panel
+from narriva.surveys.inference.domains import sensitive
+from narriva.surveys.question import Question
+
+Result = TypeVar("Result")
+
+
+class PanelPredictor:
+    """A panel names its model but never picks it: the caller names one, or the embedded engine predicts."""
+
+    def __init__(self, panel: Panel, settings: Settings) -> None:
+        self.panel = panel
+        self.settings = with_models(settings, ("predict",), use_configured=bool(panel.models))
+        lm = self.settings.lms.get("predict")
+        if lm is None and panel.models:
+            raise NarrivaError(
+                f"A language model wrote the personas of {panel.path}, and the embedded engine cannot read them. "
+                f"Name a model again with --lm; the panel was compiled with {panel.models['predict']}."
+            )
+        if lm is None and panel.engine is None:
+            raise NarrivaError(f"{panel.path} is not compiled yet. Run its compile command again.")
+        topics = sorted({question.sensitive for question in panel.questions if question.sensitive})
+        if topics and withholds_sensitive(self.settings):
+            raise NarrivaError(
+                f"The personas of {panel.path} draw on answers about people's own {' and '.join(topics)}. Add "
+                "--sensitive to send them to a remote model, or compile again with that model, which leaves them out."
+            )
+        self.model_name: str | None = lm.model if lm else None
+        self.program = program_of(panel, lm)
+        self.backend = self.program.backend
+
+    def may_send(self, question: Question) -> bool:
+        return not (sensitive(question.text, question.options) and withholds_sensitive(self.settings))
+
+    def check(self, personas: Mapping[str, Persona], asked: Sequence[Question] = ()) -> None:
+        """Refuse unreadable lines, and warn of idle rules, before anything is predicted or paid for."""
+        questions = [*self.panel.questions, *asked]
+        for respondent, persona in personas.items():
+            for remark in check_persona(self.backend, respondent, persona, questions):
+                warnings.warn(remark, stacklevel=1)
+
+    def estimate(self, work: Callable[[], object]) -> spending.Estimate:
+        return spending.estimate(self.settings, lambda _: work(), self.panel.path)
+
+    def run(self, work: Callable[[], Result]) -> Result:
+        """Do the work under the cap, and keep a model's replies in the panel."""
+        settings, folder = spending.authorize(self.settings, lambda _: work()), self.panel.folder
+        with folder.writing() if settings.lms else nullcontext(), spending.calling(folder, settings):
+            return work()
+
+
+def program_of(panel: Panel, lm: LM | None = None) -> PersonaProgram:
+    """The program that reads the panel's personas with this model, or else as they were written to be read."""
+    # What was learned about one model's probabilities says nothing about another's.
+    is_its_own_model = lm is None or lm.model == panel.models.get("predict")
+    return PersonaProgram(
+        BASIC if lm or panel.models else EVIDENCE,
+        length=panel.settings.length,
+        paper=panel.settings.paper,
+        engine=panel.engine,
+        blend=panel.blend if is_its_own_model else None,
+        generate_lm=lm,
+        predict_lm=lm,
+    )
+
+
+def check_persona(backend: Backend, respondent: str, persona: Persona, questions: Sequence[Question]) -> list[str]:
+    """Raise for a line that cannot be read. Return a remark on each rule that is sound but idle."""
+    with about(f'The persona of "{respondent}"'):
+        backend.check(persona)
+        remarks = [rule.check(questions) for rule in persona.rules]
+    return [f"{respondent}: {remark}" for remark in remarks if remark]

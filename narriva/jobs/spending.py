@@ -1,0 +1,119 @@
+"""Estimates a job, gets leave to pay for it, and opens the gateway that its calls pass."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from narriva.errors import NarrivaError, Pending
+from narriva.models.batch import Batch
+from narriva.models.gateway import Gateway
+from narriva.models.model import Model
+from narriva.models.rehearsal import Rehearsal
+from narriva.result import Result
+from narriva.settings import Settings, without_secrets
+from narriva.storage.folder import Folder
+from narriva.tracking import shown_uri
+from narriva.workers import on_cluster
+
+Rehearse = Callable[[Rehearsal], object]
+"""Makes all the calls of a job, which the rehearsal answers with placeholders."""
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Estimate(Result):
+    """For a run with no early stop, no retries, and replies of the full length."""
+
+    headline = ("calls", "input_tokens", "output_tokens", "cost")
+
+    calls: int
+    input_tokens: int
+    output_tokens: int
+    cost: float | None
+    """In dollars, or None where a price is unknown."""
+    most_reasoning_tokens: int
+    most_reasoning_cost: float
+    destinations: list[str]
+    stored_in: list[str]
+    """The places that will hold copies of respondents' data."""
+    sample_prompt: str
+
+
+def estimate(settings: Settings, rehearse: Rehearse, out: Path) -> Estimate:
+    rehearsal = _rehearsed(settings, rehearse)
+    return Estimate(
+        calls=rehearsal.calls,
+        input_tokens=rehearsal.input_tokens,
+        output_tokens=rehearsal.output_tokens,
+        cost=rehearsal.cost,
+        most_reasoning_tokens=rehearsal.reasoning_tokens,
+        most_reasoning_cost=rehearsal.reasoning_cost,
+        destinations=_destinations(settings),
+        stored_in=_copies(settings, out),
+        sample_prompt=rehearsal.sample_prompt,
+    )
+
+
+def authorize(settings: Settings, rehearse: Rehearse) -> Settings:
+    """The settings with a cap for any paid model. They keep `confirm` only if that is what set the cap."""
+    gateway = Gateway(settings)
+    models = [gateway.model(lm) for lm in settings.lms.values()]
+    for model in models:
+        gateway.budget.check_price(model)
+    paid = [model.name for model in models if model.price and not model.price.is_free]
+    if not paid or settings.max_cost is not None or settings.max_tokens is not None:
+        return replace(settings, confirm=None)
+    if settings.confirm is None:
+        raise NarrivaError(f"{paid[0]} is a paid model. See what it would cost with --estimate, then set --max-cost.")
+    return replace(settings, max_cost=settings.confirm(_rehearsed(settings, rehearse).cost or 0))
+
+
+@contextmanager
+def calling(folder: Folder | None, settings: Settings) -> Iterator[None]:
+    """Model calls within are capped, and their replies kept in the folder, which must be open for writing."""
+    with on_cluster(settings.scheduler), _through_gateway(folder, settings) if settings.lms else nullcontext():
+        yield
+
+
+@contextmanager
+def _through_gateway(folder: Folder | None, settings: Settings) -> Iterator[None]:
+    gateway, batch = Gateway(settings, folder.calls if folder else None), None
+    if settings.confirm:
+        # What the user agreed to just now is on top of what the panel has already spent.
+        gateway.budget.max_cost += gateway.budget.cost
+    if settings.batch:
+        models = {lm.model: gateway.model(lm) for lm in settings.lms.values()}
+        gateway.transport = batch = Batch(gateway.ledger, Path(settings.batch), models)
+    try:
+        with gateway.for_job():
+            yield
+    except Pending:
+        assert batch is not None
+        raise batch.write_requests() from None
+
+
+def _rehearsed(settings: Settings, rehearse: Rehearse) -> Rehearsal:
+    gateway, rehearsal = Gateway(replace(settings, max_cost=None)), Rehearsal()
+    gateway.transport = rehearsal
+    if settings.lms:
+        with gateway.for_job():
+            rehearse(rehearsal)
+    return rehearsal
+
+
+def _destinations(settings: Settings) -> list[str]:
+    destinations = []
+    for role, lm in settings.lms.items():
+        model = Model(lm, settings)
+        where = f"by batch files in {settings.batch}" if settings.batch else f"at {model.address or 'its own engine'}"
+        destinations.append(f"{role}: {model.name} {where}")
+    if settings.lms and settings.scheduler:
+        destinations.append(f"by way of the Dask cluster at {without_secrets(settings.scheduler)}")
+    return destinations
+
+
+def _copies(settings: Settings, out: Path) -> list[str]:
+    places = [f"{out.resolve()}: answers, personas and the model's replies"]
+    if settings.batch:
+        places.append(f"{Path(settings.batch).resolve()}: prompts and replies")
+    return [*places, f"{shown_uri()}: settings and scores only, unless --track-personas"]

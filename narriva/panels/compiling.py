@@ -1,0 +1,119 @@
+"""Compiles a persona for each respondent into a panel."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from narriva.blend import Blend
+from narriva.embedded.crossfit import fit_calibrated
+from narriva.embedded.engine import Engine
+from narriva.embedded.fitting import too_large
+from narriva.errors import CallFailed, RunStopped
+from narriva.jobs import spending, writing
+from narriva.models.rehearsal import Rehearsal
+from narriva.optimizers.choosing import compile_best
+from narriva.optimizers.presets import PRESETS
+from narriva.panels.calibrating import learn_blend, rehearse_blend
+from narriva.panels.summary import track
+from narriva.personas.persona import Iteration
+from narriva.programs.templates import BEST, THEORIES
+from narriva.running import for_each, progress
+from narriva.settings import Settings, check_range
+from narriva.storage.folder import Folder
+from narriva.storage.panel import Panel
+from narriva.surveys.splits import Split
+from narriva.surveys.survey import Survey
+from narriva.surveys.tables import Source
+
+
+class CompileJob:
+    def __init__(self, source: Source | Survey, out: Path, limit: int | None, settings: Settings) -> None:
+        check_range("limit", limit, 1, whole=True)
+        self.out = out
+        self.settings = writing.resolve(settings, may_choose_template=True)
+        self.split = writing.read_split(source, self.settings)
+        generation = self.split.generation
+        self.respondents = [generation.respondents[row] for row in np.flatnonzero(generation.responded)[:limit]]
+        self.needs_population = writing.needs_population(self.settings)
+        self.blends = (
+            not self.needs_population and PRESETS[self.settings.preset].blends and not too_large(generation.answered())
+        )
+
+    def estimate(self) -> spending.Estimate:
+        return spending.estimate(self.settings, self._rehearse, self.out)
+
+    def run(self, *, recompile: bool, track_personas: bool) -> Panel:
+        settings = spending.authorize(self.settings, self._rehearse)
+        folder = Folder(self.out, create=True)
+        with folder.writing():
+            recipe = writing.recipe_of(settings, self.split.survey)
+            panel = Panel.begin(folder, self.split, recipe, recompile=recompile)
+            panel.manifest.wanted = max(len(self.respondents), panel.manifest.wanted)
+            try:
+                with spending.calling(folder, settings):
+                    self._compile(panel)
+            except RunStopped:
+                track(panel, track_personas=track_personas, finished=False)
+                raise
+        track(panel, track_personas=track_personas)
+        return panel
+
+    def _compile(self, panel: Panel) -> None:
+        settings = self.settings
+        if (self.needs_population or self.blends) and panel.engine is None:
+            with progress("Learning the population"):
+                panel.save_population(fit_calibrated(self.split.generation, settings.length, settings.seed))
+        # The mix is learned from the finished personas. Until then it is a neutral one.
+        compiler = _RespondentCompiler(self.split, settings, panel.engine, Blend() if self.blends else None)
+        done = {name for name, record in panel.records if record.iterations}
+        for name, result in for_each("Compiling", compiler, [name for name in self.respondents if name not in done]):
+            if isinstance(result, CallFailed):
+                panel.records.update(name, failure=str(result))
+            else:
+                iterations, template = result
+                panel.records.update(name, iterations=iterations, template=template, failure=None)
+        if self.blends:
+            panel.manifest.blend = learn_blend(panel, settings)
+
+    def _rehearse(self, rehearsal: Rehearsal) -> None:
+        compiler = _RespondentCompiler(self.split, self.settings, None, None, to_the_end=True)
+        personas = []
+
+        def compile_one(respondent: str) -> None:
+            iterations, _ = compiler(respondent)
+            personas.append(iterations[-1].persona)
+
+        writing.rehearse_each(rehearsal, compile_one, self.split.generation, self.respondents)
+        if self.blends:
+            rehearse_blend(self.split, self.settings, dict.fromkeys(self.respondents, personas[0]))
+
+
+class _RespondentCompiler:
+    """Runs the teleprompter for one respondent. Worker processes each get a copy of this."""
+
+    def __init__(
+        self, split: Split, settings: Settings, engine: Engine | None, blend: Blend | None, *, to_the_end: bool = False
+    ) -> None:
+        self.generation = split.generation
+        self.optimizer = writing.optimizer_for(settings, to_the_end=to_the_end)
+        self.split_for_choosing = None
+        variants = [settings]
+        if writing.template_of(settings) == BEST:
+            self.split_for_choosing = split.calibrating(settings.seed)
+            variants = [replace(settings, template=name) for name in THEORIES]
+        self.students = [writing.program_for(variant, engine, blend) for variant in variants]
+
+    def __call__(self, respondent: str) -> tuple[tuple[Iteration, ...], str | None]:
+        """The best persona after each iteration and, with `--template best`, the template that was chosen."""
+        answers = self.generation.history(respondent)
+        if self.split_for_choosing is None:
+            twin = self.optimizer.compile(self.students[0], trainset=answers, respondent=respondent)
+            return tuple(twin.iterations), None
+        shown = self.split_for_choosing.generation.history(respondent)
+        calibration = self.split_for_choosing.calibration.history(respondent)
+        twin = compile_best(self.optimizer, self.students, shown, calibration, respondent)
+        if shown != answers:
+            # Answers that were borrowed to choose on belong in the persona.
+            twin = self.optimizer.compile(twin, trainset=answers, respondent=respondent)
+        return tuple(twin.iterations), twin.template.name

@@ -1,0 +1,118 @@
+"""What a panel holds, in figures, and the run that records them in MLflow."""
+
+import json
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+
+from narriva.personas.statements import tally
+from narriva.result import Result
+from narriva.seeds import digest
+from narriva.storage.calls import Spending
+from narriva.storage.manifest import Recipe
+from narriva.storage.panel import Panel
+from narriva.tracking import Tracker
+
+_TRACKED = ("respondents", "generation_accuracy", "persona_characters", "single_answer_share")
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Summary(Result):
+    headline: ClassVar[tuple[str, ...]] = ("panel", "engine", "template", "generation_accuracy")
+
+    panel: str
+    engine: str
+    models: dict[str, str]
+    template: str
+    templates_chosen: dict[str, int]
+    respondents: dict[str, int]
+    """How many were compiled, failed, and so on."""
+    generation_accuracy: list[float]
+    """The mean fit after each iteration. A respondent who stopped early keeps their last score."""
+    persona_characters: float | None
+    single_answer_share: float | None
+    """The share of an embedded panel's statements that give away one answer."""
+    spending: Spending
+    applied: list[dict[str, Any]]
+    blend: dict[str, Any] | None
+    failures: dict[str, str]
+    excluded_columns: Mapping[str, str]
+    dropped_rows: Mapping[str, int]
+    flagged: dict[str, int]
+
+
+def summarize(panel: Panel) -> Summary:
+    manifest, iterations = panel.manifest, range(1, panel.settings.iterations + 1)
+    lengths, scores, failures = [], [], {}
+    templates: Counter[str] = Counter()
+    statements = single_answers = 0
+    for name, record in panel.records:
+        if record.failure:
+            failures[name] = record.failure
+        if record.template:
+            templates[record.template] += 1
+        if record.learned is None:
+            continue
+        lengths.append(len(record.learned.body))
+        if record.iterations[-1].score is not None:
+            scores.append([record.after(iteration).score for iteration in iterations])
+        if not record.learned.narrative:
+            written, on_one_answer = tally(record.learned.statements)
+            statements += written
+            single_answers += on_one_answer
+    return Summary(
+        panel=str(panel.path),
+        engine=panel.engine_name,
+        models=panel.models,
+        template=panel.template,
+        templates_chosen=dict(templates),
+        respondents=panel.counts(),
+        generation_accuracy=np.array(scores).mean(axis=0).tolist() if scores else [],
+        persona_characters=float(np.mean(lengths)) if lengths else None,
+        single_answer_share=single_answers / statements if statements else None,
+        spending=panel.spending(),
+        applied=panel.applied(),
+        blend=asdict(panel.blend) if panel.blend else None,
+        failures=failures,
+        excluded_columns=manifest.excluded,
+        dropped_rows=manifest.origin.get("dropped_rows", {}),
+        flagged={reason: len(names) for reason, names in manifest.flags.items()},
+    )
+
+
+def tracked_parameters(recipe: Recipe) -> dict[str, object]:
+    return {
+        "engine": recipe.engine_name,
+        "template": recipe.template["name"],
+        "data_fingerprint": recipe.data,
+        **recipe.settings,
+        **{f"{role}_lm": name for role, name in recipe.models.items()},
+    }
+
+
+def track(
+    panel: Panel,
+    scores: Mapping[str, Any] | None = None,
+    *,
+    predict_lm: str | None = None,
+    track_personas: bool = False,
+    finished: bool = True,
+) -> None:
+    """Log the panel to MLflow. One run holds its compile and its evaluation; another `predict_lm` makes another run."""
+    summary, parameters = summarize(panel), tracked_parameters(panel.recipe)
+    if predict_lm:
+        parameters["predict_lm"] = predict_lm
+    metrics = {**{name: summary[name] for name in _TRACKED}, **summary.spending, **(scores or {})}
+    texts = {}
+    if summary.applied:
+        texts["applied.json"] = json.dumps(summary.applied, indent=1)
+    if track_personas and summary.respondents["compiled"]:
+        personas = {name: str(persona) for name, persona in panel.personas().items()}
+        texts["personas.json"] = json.dumps(personas, indent=1)
+    key = digest(panel.manifest.id, parameters)
+    run = Tracker().log(key, panel.path.resolve().name, parameters, metrics, texts=texts, finished=finished)
+    if run and "personas.json" in texts:
+        panel.manifest.tracked_personas = tuple(sorted({*panel.manifest.tracked_personas, run}))

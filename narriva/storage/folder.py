@@ -1,0 +1,120 @@
+"""The folder of a panel, a study or a sweep: one SQLite database, and arrays beside it."""
+
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from filelock import FileLock, Timeout
+
+from narriva.errors import NarrivaError
+from narriva.storage import schema
+from narriva.storage.arrays import load_arrays, save_arrays
+from narriva.storage.calls import CallLog
+from narriva.storage.database import Database
+from narriva.storage.manifest import Manifest
+from narriva.storage.person_record import PersonRecord
+from narriva.storage.records import Records
+from narriva.storage.results import Results
+
+if TYPE_CHECKING:
+    from narriva.embedded.population import Population
+
+DATABASE = "panel.sqlite"
+_LOCK = ".lock"
+_NOTICE = "A Narriva panel. It holds respondents' answers, personas and model replies: treat it as personal data.\n"
+
+
+class Folder:
+    def __init__(self, path: Path, *, create: bool = False) -> None:
+        self.path = path
+        if not (path / DATABASE).is_file():
+            self._make_directory(create)
+        self._database = Database(path / DATABASE)
+        if create and not self._database.run("SELECT name FROM sqlite_master"):
+            with self.writing():
+                (path / "README.txt").write_text(_NOTICE)
+                (path / ".gitignore").write_text("*\n")
+                self._database.script(schema.EVERYTHING)
+        self._check_format()
+        self.manifest = Manifest(self._database)
+        self.records = Records(self._database)
+        self.results = Results(self._database)
+        self.calls = CallLog(self._database)
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        """Hold the lock that lets one long command write at a time.
+
+        A write-ahead log makes each commit cheap meanwhile, and is folded into the database at the end.
+        """
+        lock = FileLock(self.path / _LOCK)
+        try:
+            lock.acquire(blocking=False)
+        except Timeout as error:
+            raise NarrivaError(f"Another command is writing to {self.path}. Wait for it to finish.") from error
+        try:
+            self._database.script("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;")
+            yield
+        finally:
+            # A reader that has the panel open keeps the log, which is safe: it is only less tidy.
+            with suppress(NarrivaError):
+                self._database.script("PRAGMA busy_timeout = 0; PRAGMA journal_mode = DELETE;")
+            self._database.script("PRAGMA busy_timeout = 30000;")
+            lock.release()
+
+    def transaction(self) -> AbstractContextManager[None]:
+        """The changes made within take effect together, or not at all."""
+        return self._database.transaction()
+
+    def revision(self) -> object:
+        """A value that changes whenever this or another process writes to the database."""
+        return self._database.run("PRAGMA data_version"), self._database.run("SELECT total_changes()")
+
+    def has_population(self, name: str) -> bool:
+        return (self.path / f"{name}.npz").exists()
+
+    def load_population(self, name: str) -> "Population":
+        # Reading a persona should not wait for SciPy to load.
+        from narriva.embedded.population import Population
+
+        return Population.from_arrays(load_arrays(self.path / f"{name}.npz", "covariance"))
+
+    def save_population(self, name: str, population: "Population") -> None:
+        save_arrays(self.path / f"{name}.npz", population.to_arrays())
+
+    def mentions(self, respondent: str) -> bool:
+        """Whether anything is stored under this name, apart from survey answers."""
+        has_record = self.records.get(respondent) != PersonRecord()
+        return has_record or self.results.mentions(respondent) or self.calls.mentions(respondent)
+
+    @contextmanager
+    def erasing(self, respondent: str) -> Iterator[None]:
+        """Delete all that is stored under a name, in one transaction with the changes made within, leaving no trace."""
+        self._database.run("PRAGMA secure_delete = ON")
+        with self.transaction():
+            yield
+            self.records.delete(respondent)
+            self.results.erase(respondent)
+            self.calls.erase(respondent)
+            # A study's population models were fitted on everybody. They are fitted again when next needed.
+            for path in self.path.glob("population-*.npz"):
+                path.unlink()
+        self._database.script("VACUUM; PRAGMA wal_checkpoint(TRUNCATE);")
+
+    def _make_directory(self, create: bool) -> None:
+        path = self.path
+        if not create:
+            raise NarrivaError(f"{path} is not a panel. Make one with `narriva compile FILE --out {path}`.")
+        if path.exists() and (not path.is_dir() or any(path.iterdir())):
+            raise NarrivaError(f"{path} exists and is not a panel. Choose a new or empty folder.")
+        path.mkdir(parents=True, exist_ok=True, mode=0o700)
+
+    def _check_format(self) -> None:
+        stored = self._database.format
+        if stored > schema.FORMAT:
+            raise NarrivaError(
+                f"{self.path} is from a newer Narriva (format {stored}; this reads {schema.FORMAT}). Upgrade."
+            )
+        if stored < schema.OLDEST_FORMAT:
+            raise NarrivaError(f"{self.path} is damaged or was never finished: {DATABASE} holds no panel.")

@@ -1,0 +1,108 @@
+"""What a panel says about itself, as typed entries. Each is read when it is used, since some are long."""
+
+import json
+from collections.abc import Callable, Mapping
+from dataclasses import asdict, dataclass
+from typing import Any, Generic, TypeVar
+
+from narriva.blend import Blend
+from narriva.storage.database import Database
+from narriva.surveys.question import Question
+
+Value = TypeVar("Value")
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """All that decides a panel's personas. A compile resumes only a panel with the same recipe."""
+
+    data: str
+    """The survey's fingerprint."""
+    settings: Mapping[str, Any]
+    template: Mapping[str, Any]
+    models: Mapping[str, str]
+    """The name of each role's model. Never its address."""
+    batch: bool
+
+    @property
+    def engine_name(self) -> str:
+        return "language model" if self.models else "embedded"
+
+    def differences(self, other: "Recipe") -> list[str]:
+        """A phrase for each part of this recipe that the other does not share."""
+        phrases = [f"{name} {value}" for name, value in self.settings.items() if other.settings.get(name) != value]
+        if self.data != other.data:
+            phrases.append("other data")
+        if self.template != other.template:
+            phrases.append(f"another template ({self.template['name']})")
+        if self.models != other.models:
+            phrases.append(", ".join(dict.fromkeys(self.models.values())) or "the embedded engine")
+        if self.batch != other.batch:
+            phrases.append("batch files" if self.batch else "no batch files")
+        return phrases
+
+
+@dataclass(frozen=True)
+class LastEvaluation:
+    """How a model was last asked to evaluate the panel, so that a report can replay its stored replies."""
+
+    lm: str
+    by_iteration: bool
+
+
+class Entry(Generic[Value]):
+    """One row of the manifest, as an attribute. `decode` turns its JSON into the value."""
+
+    def __init__(self, default: Value, decode: Callable[[Any], Value] | None = None) -> None:
+        self._default = default
+        self._decode = decode
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._key = name
+
+    def __get__(self, manifest: "Manifest", owner: type) -> Value:
+        rows = manifest.database.run("SELECT value FROM manifest WHERE key = ?", self._key)
+        stored: Value | None = json.loads(rows[0][0]) if rows else None
+        if stored is None:
+            return self._default
+        return self._decode(stored) if self._decode else stored
+
+    def __set__(self, manifest: "Manifest", value: Value) -> None:
+        text = json.dumps(value, default=asdict)
+        manifest.database.run("INSERT OR REPLACE INTO manifest VALUES (?, ?)", self._key, text)
+
+
+def _tuples_by_name(stored: Mapping[str, list[str]]) -> Mapping[str, tuple[str, ...]]:
+    return {name: tuple(values) for name, values in stored.items()}
+
+
+class Manifest:
+    id = Entry[str]("")
+    version = Entry[str]("")
+    """Of the Narriva that began the panel."""
+    recipe = Entry[Recipe | None](None, lambda stored: Recipe(**stored))
+    wanted = Entry[int](0)
+    """How many respondents have been asked for, which `--limit` may keep below all."""
+    population = Entry[bool](False)
+    """Whether population.npz has been written."""
+    blend = Entry[Blend | None](None, Blend.from_dict)
+    evaluated = Entry[LastEvaluation | None](None, lambda stored: LastEvaluation(**stored))
+    shared = Entry[bool](False)
+    """Whether this is a sharing copy, which holds no answers."""
+    tracked_personas = Entry[tuple[str, ...]]((), tuple)
+    """The MLflow runs that hold persona text."""
+
+    # The survey, apart from its arrays. `Survey` explains each.
+    questions = Entry[tuple[Question, ...]]((), lambda stored: tuple(map(Question.from_dict, stored)))
+    respondents = Entry[tuple[str, ...]]((), tuple)
+    attributes = Entry[Mapping[str, tuple[str, ...]]]({}, _tuples_by_name)
+    flags = Entry[Mapping[str, tuple[str, ...]]]({}, _tuples_by_name)
+    excluded = Entry[Mapping[str, str]]({})
+    origin = Entry[Mapping[str, Any]]({})
+
+    def __init__(self, database: Database) -> None:
+        self.database = database
+
+    def clear(self) -> None:
+        """Drop all but the list of copies that live elsewhere, which `forget` must still be able to name."""
+        self.database.run("DELETE FROM manifest WHERE key != 'tracked_personas'")

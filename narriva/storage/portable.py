@@ -1,0 +1,74 @@
+"""The portable file: one person as JSON, with the persona on top for them to read and edit."""
+
+import base64
+import json
+import os
+import zipfile
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+
+from narriva.embedded.population import Population
+from narriva.errors import NarrivaError, about
+from narriva.personas.journal import Journal
+from narriva.personas.persona import Persona
+from narriva.text import read_text
+
+FORMAT = 1
+_NOTICE = "One person's persona and answers: personal data. You may edit the lines under `persona`."
+
+
+class PortableFile:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+
+    def revision(self) -> object:
+        """A value that changes whenever the file is written."""
+        if not self.path.exists():
+            return False
+        status = self.path.stat()
+        return status.st_mtime_ns, status.st_size, status.st_ino
+
+    def locked(self) -> AbstractContextManager[object]:
+        return FileLock(self.path.with_name(f".{self.path.name}.lock"))
+
+    def read_person(self) -> tuple[Persona, Journal]:
+        with self._reporting_damage():
+            stored = self._read()
+            return Persona.parse("\n".join(stored["persona"])), Journal.from_dict(stored["record"])
+
+    def read_population(self) -> Population | None:
+        with self._reporting_damage():
+            packed = self._read()["population"]
+            return Population.from_bytes(base64.b64decode(packed)) if packed else None
+
+    def write(self, persona: Persona, journal: Journal, population: Population | None) -> None:
+        """Replace the file in one step. Only its owner can read it."""
+        stored = {
+            "narriva": FORMAT,
+            "notice": _NOTICE,
+            "persona": persona.text.splitlines(),
+            "record": journal.to_dict(),
+            "population": base64.b64encode(population.to_bytes()).decode() if population else None,
+        }
+        partial = self.path.with_name(f".{self.path.name}.partial")
+        with open(partial, "w", encoding="utf-8", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+            json.dump(stored, file, indent=1, ensure_ascii=False)
+        partial.replace(self.path)
+
+    def _read(self) -> Any:
+        stored = json.loads(read_text(self.path))
+        if stored["narriva"] > FORMAT:
+            raise NarrivaError("it is from a newer Narriva. Upgrade.")
+        return stored
+
+    @contextmanager
+    def _reporting_damage(self) -> Iterator[None]:
+        with about(self.path):
+            try:
+                yield
+            except (ValueError, TypeError, LookupError, EOFError, zipfile.BadZipFile) as error:
+                raise NarrivaError(f"it is not a persona's file, or an edit has damaged it ({error}).") from error

@@ -1,0 +1,106 @@
+"""Describes what was understood of a survey file, before anything is spent."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from narriva.result import Result
+from narriva.surveys.building import variants
+from narriva.surveys.column import ID, QUESTION, Column, Export, filled
+from narriva.surveys.question import DEMOGRAPHIC
+from narriva.surveys.survey import Survey
+from narriva.surveys.tables import write_table
+
+_MOST_ALTERNATIVES = 4
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Inspection(Result):
+    headline = ("format", "respondents", "questions", "excluded")
+
+    respondents: int
+    without_answers: int
+    id: str | None
+    """The column that names respondents."""
+    format: str
+    weight: str | None
+    dropped_rows: dict[str, int]
+    recodes: dict[str, dict[str, str]]
+    attention_checks: list[str]
+    model_labelled: bool
+    questions: list[dict[str, Any]]
+    """Each closed question, with its options and counts."""
+    excluded: list[dict[str, str]]
+    """Every other column, with the reason why it is no question."""
+    attributes: list[str]
+    flagged: dict[str, int]
+    notes: list[str]
+
+    def table(self) -> pd.DataFrame:
+        return pd.DataFrame(self.questions, columns=["id", "text", "options", "counts", "domain", "in_personas"])
+
+
+def describe(export: Export, survey: Survey, *, demographics: bool) -> Inspection:
+    others = [column for column in export.columns if column.use != QUESTION]
+    return Inspection(
+        respondents=len(export.rows),
+        without_answers=int((~survey.responded).sum()),
+        id=next((column.name for column in export.used_as(ID)), None),
+        **survey.origin,
+        questions=[_describe_question(column, demographics) for column in export.used_as(QUESTION)],
+        excluded=[{"column": column.name, "reason": column.reason} for column in others],
+        attributes=list(survey.attributes),
+        flagged={reason: len(names) for reason, names in survey.flags.items()},
+        notes=export.notes,
+    )
+
+
+def write_trace(export: Export, path: Path) -> None:
+    """Write the table that ties each respondent's name in a panel to their row and id in the file."""
+    ids = {column.name: column.cells.strings() for column in export.used_as(ID)}
+    write_table(pd.DataFrame({"name_in_panel": export.respondents, "row": export.rows, **ids}), path)
+
+
+def _describe_question(column: Column, demographics: bool) -> dict[str, Any]:
+    """Where people read different wordings, the alternatives stand in brackets, and `variants` has each."""
+    shown = list(variants(column))
+    piped_names = list(shown[0][0]) if shown else []
+    alternatives = {name: _alternatives([fills[name] for fills, _ in shown]) for name in piped_names}
+    is_left_out = len(column.options) < 2 or column.passes or (column.domain == DEMOGRAPHIC and not demographics)
+    description = {
+        "id": column.name,
+        **_wording(column, alternatives),
+        "counts": column.counts(),
+        "domain": column.domain,
+        "domain_by": column.domain_by,
+        "ordered": bool(column.ordered),
+        "kind": column.kind or "single choice",
+        "stem": filled(column.stem, alternatives),
+        "follows": sorted(column.follows),
+        "sensitive": column.sensitive or None,
+        "attention_check": column.passes or None,
+        "in_personas": not is_left_out,
+    }
+    if piped_names:
+        description["variants"] = [{**_wording(column, fills), "counts": column.counts(rows)} for fills, rows in shown]
+    return description
+
+
+def _wording(column: Column, fills: Mapping[str, str]) -> dict[str, Any]:
+    return {
+        "text": filled(column.text, fills),
+        "options": [filled(option, fills) for option in column.options],
+        "context": column.context_for(fills),
+    }
+
+
+def _alternatives(values: list[str]) -> str:
+    distinct = list(dict.fromkeys(values))
+    if len(distinct) == 1:
+        return distinct[0]
+    if len(distinct) > _MOST_ALTERNATIVES:
+        distinct = [*distinct[:_MOST_ALTERNATIVES], "…"]
+    return f"[{' / '.join(distinct)}]"

@@ -1,0 +1,59 @@
+"""Predicts the generation answers from each candidate, and marks the predictions."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+from narriva.errors import NarrivaError
+from narriva.models.concurrency import concurrently
+from narriva.optimizers.scoring import Scored
+from narriva.programs.backends.base import Backend
+from narriva.programs.program import as_prediction
+from narriva.surveys.question import Answer
+
+Metric = Callable[..., Any]
+"""DSPy's form: `metric(example, prediction, trace=None)`, where higher is better."""
+
+
+def by_accuracy(backend: Backend, candidates: Sequence[str], answers: Sequence[Answer]) -> list[Scored]:
+    """The default metric. It needs only the likeliest options, so a model's replies are short."""
+    if not candidates:
+        return []
+    choices = backend.choose(candidates, [answer.question for answer in answers])
+    actual = [answer.choice for answer in answers]
+    return [
+        Scored(candidate, answers, predicted, list(map(int.__eq__, predicted, actual)))
+        for candidate, predicted in zip(candidates, choices, strict=True)
+    ]
+
+
+def by_metric(
+    metric: Metric,
+    examples: Mapping[Answer, Any],
+    backend: Backend,
+    candidates: Sequence[str],
+    answers: Sequence[Answer],
+) -> list[Scored]:
+    """A user's metric, given each answer's `dspy.Example` and the prediction that the finished program would make."""
+    questions = [answer.question for answer in answers]
+
+    def score(candidate: str) -> Scored:
+        forecasts = backend.forecast(backend.as_persona(candidate, list(examples)), questions, "score")
+        marks = [
+            _as_number(metric(examples[answer], as_prediction(answer.question, forecast, backend)))
+            for answer, forecast in zip(answers, forecasts, strict=True)
+        ]
+        return Scored(candidate, answers, [int(forecast.probabilities.argmax()) for forecast in forecasts], marks)
+
+    return concurrently(score, candidates)
+
+
+def _as_number(mark: Any) -> float:
+    """A metric written for GEPA returns a `dspy.Prediction` with a `score`."""
+    try:
+        number = float(getattr(mark, "score", mark))
+    except (TypeError, ValueError):
+        number = math.nan
+    if math.isnan(number):
+        raise NarrivaError(f"The metric must return a number or a truth value, not {mark!r}.")
+    return number

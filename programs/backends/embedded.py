@@ -1,0 +1,86 @@
+"""The embedded engine as a backend. It calls nothing, and its candidates are statements."""
+
+from collections.abc import Sequence
+
+from narriva.arrays import Floats
+from narriva.embedded.engine import Engine
+from narriva.embedded.fitting import fit_population
+from narriva.errors import NarrivaError
+from narriva.personas.persona import Persona
+from narriva.programs.backends.base import Backend, SampleSizes
+from narriva.programs.guess import Guess
+from narriva.surveys.question import Answer, Question
+from narriva.surveys.survey import Survey
+
+
+class EmbeddedBackend(Backend):
+    name = "embedded"
+    is_costly = False
+    sample_sizes = SampleSizes(simulated_personas=5_000, audited_personas=200, audit_folds=5)
+
+    def __init__(self, engine: Engine | None, length: int) -> None:
+        self._engine = engine
+        self.length = length
+
+    @property
+    def engine(self) -> Engine:
+        if self._engine is None:
+            raise NarrivaError("This program has learned nothing yet. Compile it, or load a saved one.")
+        return self._engine
+
+    def generate(self, answers: Sequence[Answer], temperature: float, seeds: Sequence[int]) -> list[str]:
+        return self.engine.writer(answers, self.length).write(temperature, seeds)
+
+    def feedback(self, candidate: str, guesses: Sequence[Guess], seed: int) -> str:
+        missed = self.engine.row([guess.answer for guess in guesses if guess.missed]) >= 0
+        return self.engine.writer([guess.answer for guess in guesses], self.length).criticise(missed)
+
+    def refine(
+        self, answers: Sequence[Answer], candidate: str, feedback: str, temperature: float, seeds: Sequence[int]
+    ) -> list[str]:
+        return self.engine.writer(answers, self.length).rewrite(candidate, feedback, temperature, seeds)
+
+    def choose(self, candidates: Sequence[str], questions: Sequence[Question]) -> list[list[int]]:
+        return list(self.engine.choices(candidates, questions).tolist())
+
+    def as_persona(self, candidate: str, answers: Sequence[Answer]) -> Persona:
+        return Persona(statements=candidate)
+
+    def predict(self, persona: Persona, questions: Sequence[Question], stage: str) -> list[Floats]:
+        return self.engine.predict(self._readable(persona), questions) if questions else []
+
+    def explain(self, persona: Persona, questions: Sequence[Question], choices: Sequence[int]) -> list[list[str]]:
+        return self.engine.reasons(self._readable(persona), questions, choices)
+
+    def predict_from_answers(self, answers: Sequence[Answer], questions: Sequence[Question]) -> list[Floats]:
+        return self.engine.predict_from_answers(answers, questions)
+
+    def check(self, persona: Persona) -> None:
+        self.engine.evidence.read(self._readable(persona))
+
+    def prepare(self, questions: Sequence[Question]) -> None:
+        self.engine.predictor.prepare(questions)
+
+    def why_unrelated(self, question: Question) -> str | None:
+        return self.engine.why_unrelated(question)
+
+    def engine_for(self, answers: Sequence[Answer]) -> Engine:
+        """A population's engine, or else one that learns from this person alone."""
+        if self._engine and not self._engine.is_for_one_person:
+            return self._engine
+        return Engine(fit_population(Survey.of_one(answers)), is_for_one_person=True)
+
+    def engine_refitted_on(self, generation: Survey, seed: int) -> Engine:
+        population = self.engine.population
+        return Engine(fit_population(generation, seed, like=population).with_link(population))
+
+    def _readable(self, persona: Persona) -> str:
+        """The whole body, so that a line which is no statement is reported and not passed over."""
+        return persona.body
+
+
+class StatementsBackend(EmbeddedBackend):
+    """The embedded engine beside a language model, where it reads a persona's statements and not its narrative."""
+
+    def _readable(self, persona: Persona) -> str:
+        return persona.statements
