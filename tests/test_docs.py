@@ -77,6 +77,7 @@ def test_the_reference_lists_every_command():
 
 
 @pytest.mark.parametrize("name", ["researchers", "assistants"])
+@pytest.mark.slow
 def test_the_examples_run_and_call_nobody(name):
     table = small_table(60).assign(
         region=lambda table: (table["respondent"] > "synthetic-030").map({True: "N", False: "S"})

@@ -24,6 +24,7 @@ def test_one_run_holds_the_settings_the_scores_by_iteration_and_the_cost(runs, m
     )
 
 
+@pytest.mark.slow
 def test_answers_and_personas_are_tracked_only_on_request(monkeypatch):
     def tracked():
         return b"".join(path.read_bytes() for path in Path("mlruns").rglob("*") if path.is_file())
@@ -53,6 +54,7 @@ def test_each_trial_of_a_sweep_is_a_child_run(runs):
     assert len(table.drop_duplicates(["candidates", "iterations", "temperature"])) > 1
 
 
+@pytest.mark.slow
 def test_a_sweep_with_a_model_buys_nothing_when_it_is_run_again(server, model):
     first = narriva.sweep(small_table(), 2, **model)
     bought = len(server.requests)

@@ -8,6 +8,7 @@ from distributed import Client, LocalCluster
 
 import narriva
 from narriva import CapReached, NarrivaError, workers
+from narriva.storage.records import Records
 from tests.scripted import Say, arbitrary
 from tests.tables import small_table
 
@@ -37,6 +38,7 @@ def kill_one(cluster):
     os.kill(next(iter(cluster.run(os.getpid).values())), 9)
 
 
+@pytest.mark.slow
 def test_worker_processes_write_the_same_personas(compiled, monkeypatch):
     monkeypatch.setattr(workers, "_WORTH_SHARING", 0)
     monkeypatch.setattr(workers.loky, "cpu_count", lambda: 2)
@@ -44,6 +46,7 @@ def test_worker_processes_write_the_same_personas(compiled, monkeypatch):
     assert narriva.compile(TABLE).personas() == compiled.personas()
 
 
+@pytest.mark.slow
 def test_a_cluster_compiles_and_evaluates_as_this_machine_does(compiled, cluster):
     with workers.on_cluster(address := cluster.scheduler.address):
         assert set(workers.mapped(lambda _: os.getpid(), range(10))) <= set(cluster.run(os.getpid).values())
@@ -53,19 +56,20 @@ def test_a_cluster_compiles_and_evaluates_as_this_machine_does(compiled, cluster
 
 
 def test_a_worker_killed_during_a_compile_loses_nothing(compiled, cluster, monkeypatch):
-    saved, save = [], narriva.Panel.save
+    saved, save = [], Records.update
 
-    def save_and_kill(panel, respondent, *found):
+    def save_and_kill(records, respondent, **changes):
         saved.append(respondent)
         if len(saved) == 9:
             kill_one(cluster)
-        save(panel, respondent, *found)
+        save(records, respondent, **changes)
 
-    monkeypatch.setattr(narriva.Panel, "save", save_and_kill)
+    monkeypatch.setattr(Records, "update", save_and_kill)
     assert narriva.compile(TABLE, scheduler=cluster.scheduler.address).personas() == compiled.personas()
     assert len(saved) == 40
 
 
+@pytest.mark.slow
 def test_a_cluster_makes_the_calls_with_its_own_key_and_the_driver_keeps_the_cap(cluster, server, model, monkeypatch):
     server.script, table = arbitrary, small_table(4)
     monkeypatch.setenv("OPENAI_API_KEY", "the-driver-s-key")
@@ -79,6 +83,7 @@ def test_a_cluster_makes_the_calls_with_its_own_key_and_the_driver_keeps_the_cap
     assert {request.headers["Authorization"] for request in server.requests} == {"Bearer none"}
 
 
+@pytest.mark.slow
 def test_every_call_of_a_killed_worker_is_booked_and_errors_come_back(cluster, server, model):
     def script(request):
         if len(server.requests) == 6:
@@ -97,12 +102,14 @@ def test_every_call_of_a_killed_worker_is_booked_and_errors_come_back(cluster, s
     assert spent.input_tokens >= server.tokens[0]
 
 
+@pytest.mark.slow
 def test_an_address_with_no_scheduler_gets_a_clear_error(server, monkeypatch):
     monkeypatch.setattr(workers, "_WAIT_FOR_CLUSTER", 0.5)
     with pytest.raises(NarrivaError, match="No Dask scheduler answers"):
         narriva.compile(TABLE, scheduler=f"tcp://127.0.0.1:{server.server_port}")
 
 
+@pytest.mark.slow
 def test_every_embedded_job_can_be_sent_to_workers(panel, cluster):
     asks, remote = small_table(20).drop(columns="answer"), {"scheduler": cluster.scheduler.address}
     assert narriva.predict(panel, asks, **remote).equals(narriva.predict(panel, asks))

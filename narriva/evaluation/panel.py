@@ -75,7 +75,8 @@ class EvaluateJob:
     def score(self, outcome: _Outcome) -> Evaluation:
         (predictions, failures), panel = outcome, self.panel
         seed, is_new = panel.settings.seed, predictions.new[predictions.cases.columns]
-        scored = predictions.cases.survey.respondents
+        survey = predictions.cases.survey
+        scored = [survey.respondents[row] for row in np.unique(predictions.cases.rows)]
         summary = summarize(panel)
         about_the_run: dict[str, Any] = {
             "engine": self.predictor.backend.name,
@@ -114,7 +115,7 @@ class EvaluateJob:
                 compared[f"{ITERATION}{number}"] = arms.from_personas(backend, personas, f"iteration-{number}")
         return compared
 
-    def _mean_tokens(self, respondents: tuple[str, ...]) -> tuple[float, float]:
+    def _mean_tokens(self, respondents: list[str]) -> tuple[float, float]:
         """The tokens of a respondent's raw generation answers, and of their persona."""
         generation = self.panel.split.generation
         lines = [Answer(q, choice).line for q in generation.questions for choice in range(len(q.options))]

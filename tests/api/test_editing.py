@@ -25,7 +25,7 @@ def add(panel, line):
 def effects(panel, edit):
     """For each statement, what an edit does to the mean probabilities of the questions in its scope."""
     scopes = {fold(name): texts for name, texts in narriva.scopes(panel).items()} | {"": list(ASKS.question)}
-    for text in list(panel.learned().values())[:12]:
+    for text in [persona.statements for persona in panel.learned().values()][:12]:
         for line in sentences(text):
             said = next(readings(line))
             place = list(map(fold, OPTIONS)).index(said.counts[0][0])
@@ -64,7 +64,7 @@ def test_an_added_statement_needs_no_counts(compiled, option):
 def test_an_unedited_export_loads_as_no_change(panel):
     narriva.export(panel, "personas")
     narriva.export(panel, "personas.jsonl")
-    assert narriva.load(panel, "personas") == narriva.load(panel, "personas.jsonl") == ([], [])
+    assert narriva.load(panel, "personas") == narriva.load(panel, "personas.jsonl") == {"changed": [], "remarks": []}
 
 
 def test_an_edit_saved_by_a_windows_editor_is_loaded(panel):
@@ -76,6 +76,7 @@ def test_an_edit_saved_by_a_windows_editor_is_loaded(panel):
 
 
 @pytest.mark.parametrize("engine", ["embedded", "language model"])
+@pytest.mark.slow
 def test_a_rule_outranks_what_was_learned_is_named_and_survives_recompiling(model, engine):
     options = model if engine == "language model" else {}
     table, located = small_table(6), (ASKS.data == "Location").to_numpy()

@@ -14,7 +14,7 @@ def test_a_forgotten_person_leaves_no_byte_behind_and_tracked_copies_are_named(m
     table = small_table(6)
     panel = narriva.compile(table, candidates=1, iterations=1, track_personas=True, **model)
     narriva.open_person(panel, GONE).record("May a zoo use your photos?", "Deny")
-    opening, spent = panel.persona(GONE).learned[:18], panel.spending()
+    opening, spent = panel.persona(GONE).body[:18], panel.spending()
     [tracked] = narriva.forget(panel, GONE).remaining
     kept = b"".join(path.read_bytes() for path in Path("panel").iterdir())
     assert not any(text.encode() in kept for text in (GONE, opening, "a zoo"))
@@ -28,6 +28,7 @@ def test_a_forgotten_person_leaves_no_byte_behind_and_tracked_copies_are_named(m
         narriva.forget(panel, GONE)
 
 
+@pytest.mark.slow
 def test_the_population_model_no_longer_depends_on_what_they_answered():
     table = small_table(12)
     changed = table.assign(answer=table["answer"].where(table["respondent"] != GONE, "Allow"))

@@ -23,6 +23,7 @@ def surveys(holdout):
 
 
 @pytest.mark.parametrize("holdout", ["answers", "questions", "scenarios"])
+@pytest.mark.slow
 def test_changing_every_evaluation_answer_changes_no_persona_or_prediction(holdout):
     first, second = (
         narriva.compile(own, name, holdout=holdout) for own, name in zip(surveys(holdout), "ab", strict=True)
@@ -32,6 +33,7 @@ def test_changing_every_evaluation_answer_changes_no_persona_or_prediction(holdo
     assert narriva.evaluate(first).accuracy != narriva.evaluate(second).accuracy
 
 
+@pytest.mark.slow
 def test_changing_every_evaluation_answer_changes_no_prompt(server, model):
     server.script, seen = arbitrary, []
     for survey, name in zip(surveys("answers"), "ab", strict=True):
@@ -43,6 +45,7 @@ def test_changing_every_evaluation_answer_changes_no_prompt(server, model):
     assert seen[0] == seen[1]
 
 
+@pytest.mark.slow
 def test_changing_every_evaluation_answer_changes_no_sweep():
     first, second = (
         narriva.sweep(own, 2, limit=5, out=name) for own, name in zip(surveys("answers"), "ab", strict=True)

@@ -7,6 +7,7 @@ from benchmarks.agent_permissions import build
 from narriva import read_survey
 
 
+@pytest.mark.slow
 def test_the_upstream_files_give_the_tables_behind_the_headline_figures(shared):
     build(Path("out"), shared / "data/agent_permissions")
     for built, used in (

@@ -25,6 +25,7 @@ def survey():
     asks_for(small_table(6), "synthetic-002").to_csv("asks.csv", index=False)
 
 
+@pytest.mark.slow
 def test_the_main_job_keeps_to_the_contract(survey):
     assert "Compiled 6 personas into p (engine: embedded" in narriva(
         "compile", "survey.csv", "--out", "p", "--holdout", "questions"
@@ -47,6 +48,7 @@ def test_the_main_job_keeps_to_the_contract(survey):
     assert "narriva compile survey.csv --candidates" in narriva("sweep", "survey.csv", "--trials", 2)
 
 
+@pytest.mark.slow
 def test_the_commands_say_what_a_model_costs_and_what_was_applied(survey, server, model):
     estimate = narriva("compile", "survey.csv", "--estimate", "--json", *flags(model))
     assert all(estimate[name] > 0 for name in ("calls", "input_tokens", "output_tokens", "cost"))
@@ -72,6 +74,7 @@ def test_waiting_for_a_batch_is_not_a_failure(survey):
         (["show", "nowhere"], "nowhere is not a panel"),
     ],
 )
+@pytest.mark.slow
 def test_an_error_is_one_sentence(survey, arguments, message):
     done = run(*arguments)
     assert (done.returncode, done.stdout, done.stderr.count("\n")) == (1, "", 1)
@@ -83,6 +86,7 @@ def test_help_loads_no_heavy_library():
     assert subprocess.check_output([sys.executable, "-c", probe], text=True) == "set()\n"
 
 
+@pytest.mark.slow
 def test_the_demo_says_it_is_synthetic_tracks_into_mlruns_and_opens_no_socket():
     guard = "import sys; sys.addaudithook(lambda e, a: e in ('socket.connect', 'socket.getaddrinfo') and sys.exit(e))"
     environment = {name: value for name, value in os.environ.items() if not name.startswith(("MLFLOW", "LITELLM"))}

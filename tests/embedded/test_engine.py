@@ -9,13 +9,17 @@ from narriva.text import fold
 from tests.tables import OPTIONS, mixed_table, noise_table, small_table
 
 
+def texts_of(panel):
+    return [persona.statements for persona in panel.learned().values()]
+
+
 def assert_true_of_the_generation_answers(panel):
     """Recounts each statement from the survey, with none of the engine's matrices."""
     covered = {fold(name): set(texts) for name, texts in narriva.scopes(panel).items()}
     checked = 0
     for respondent, persona in panel.personas().items():
         history = panel.split.generation.history(respondent)
-        for line in sentences(persona.learned):
+        for line in sentences(persona.statements):
             said = next(s for s in readings(line) if not s.scope or s.scope in covered)
             offered = [a for a in history if said.counts[0][0] in a.question.scale]
             given = [fold(a.label) for a in offered if not said.scope or a.question.text in covered[said.scope]]
@@ -44,7 +48,7 @@ def test_far_more_than_most_is_true_of_most_respondents(compiled):
         compiled.split.generation,
         0,
     )
-    for line in {line for own in compiled.learned().values() for line in sentences(own) if "than most" in line}:
+    for line in {line for text in texts_of(compiled) for line in sentences(text) if "than most" in line}:
         said = next(readings(line))
         columns = [not said.scope or question.text in scopes[said.scope] for question in survey.questions]
         own = survey.answers[:, columns][(survey.answers[:, columns] >= 0).any(axis=1)]
@@ -61,24 +65,37 @@ def test_on_mixed_scales_and_split_forms_statements_are_true_and_personas_beat_t
     assert found.intervals["accuracy"][0] > found.baselines["crowd"]["accuracy"] + 0.05
 
 
-def test_personas_beat_their_baselines_and_the_loop_never_lowers_the_generation_score(compiled):
+def test_personas_beat_their_baselines(compiled):
     found = narriva.evaluate(compiled)
     assert found.accuracy > max(found.baselines[arm]["accuracy"] for arm in ("crowd", "own_most_common")) + 0.08
-    assert found.generation_accuracy == sorted(found.generation_accuracy)
-    assert max(map(len, compiled.learned().values())) <= 1600
+    assert max(map(len, texts_of(compiled))) <= 1600
 
 
+def test_each_iteration_s_persona_really_fits_the_generation_answers_no_worse_than_the_last(compiled):
+    def fit(respondent, iteration):
+        answers = compiled.split.generation.history(respondent)
+        persona = compiled.records.get(respondent).after(iteration).persona
+        predicted = compiled.engine.predict(persona.statements, [answer.question for answer in answers])
+        return np.mean([row.argmax() == answer.choice for row, answer in zip(predicted, answers, strict=True)])
+
+    fits = np.array([[fit(respondent, iteration) for iteration in (1, 2, 3)] for respondent in compiled.personas()])
+    assert (np.diff(fits) >= 0).all()
+    assert (np.diff(fits) > 0).any()
+    assert narriva.summary(compiled).generation_accuracy == pytest.approx(fits.mean(axis=0))
+
+
+@pytest.mark.slow
 def test_on_pure_noise_evaluation_stays_at_chance_and_personas_have_nothing_to_say():
     panel = narriva.compile(noise_table(100))
     found = narriva.evaluate(panel)
     assert found.accuracy == pytest.approx(1 / 3, abs=0.05)
     assert found.log_loss == pytest.approx(np.log(3), abs=0.02)
     assert found.persona_characters < 150
-    assert list(panel.learned().values()).count(NOTHING) > 50
+    assert texts_of(panel).count(NOTHING) > 50
 
 
 def test_the_length_is_settable():
-    assert 200 < max(map(len, narriva.compile(small_table(8), length=300).learned().values())) <= 300
+    assert 200 < max(map(len, texts_of(narriva.compile(small_table(8), length=300)))) <= 300
 
 
 def test_temperature_and_feedback_change_the_candidates(compiled):
@@ -123,6 +140,6 @@ def test_an_option_that_only_one_question_offers_is_stated_with_that_question():
     lone = {"question": "Which lottery?", "options": "Safe|Risky", "answer": np.where(cautious, "Safe", "Risky")}
     few = table.groupby("respondent").head(4)[["respondent", *lone]]
     panel = narriva.compile(pd.concat([few, pd.DataFrame({"respondent": cautious.index, **lone})]), holdout="none")
-    lines = [line for text in panel.learned().values() for line in sentences(text) if "Safe" in line or "Risky" in line]
+    lines = [line for text in texts_of(panel) for line in sentences(text) if "Safe" in line or "Risky" in line]
     assert lines
     assert all(line.startswith('On "Which lottery?"') for line in lines)

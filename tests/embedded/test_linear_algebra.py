@@ -4,6 +4,7 @@ import pytest
 
 import narriva
 from narriva.embedded.linear_algebra import inverse, solve, solve_transposed, upper_cholesky, whitening_matrix
+from narriva.storage.arrays import load_arrays, save_arrays
 
 COVARIANCE = np.array([[4.0, 1.0, 0.5], [1.0, 3.0, -1.0], [0.5, -1.0, 2.0]])
 VALUES = np.array([1.0, -2.0, 0.5])
@@ -40,7 +41,7 @@ def test_a_panel_whose_covariance_is_not_positive_definite_refuses_to_predict(pa
     )
     assert narriva.predict(panel.path, asks)["answer"].isin(question.options).all()
 
-    arrays = panel.folder.load_arrays("population")
-    panel.folder.save_arrays("population", arrays | {"covariance": -arrays["covariance"]})
+    arrays = load_arrays(panel.path / "population.npz", "covariance")
+    save_arrays(panel.path / "population.npz", arrays | {"covariance": -arrays["covariance"]})
     with pytest.raises(narriva.NarrivaError, match=DAMAGED):
         narriva.predict(panel.path, asks)

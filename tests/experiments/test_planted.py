@@ -36,11 +36,13 @@ def two_domains(link, people=150, seed=0, lean=0.0, asker="an app"):
 
 
 @pytest.mark.parametrize(("table", "expected"), [(small_table, 1), (noise_table, 0)])
+@pytest.mark.slow
 def test_in_study_finds_habits_only_where_people_have_them(table, expected):
     assert verdict(narriva.experiment("in-study", table(60), **QUICK), "persona", "no persona") == expected
 
 
 @pytest.mark.parametrize(("link", "behaviour_ahead", "attitudes_help"), [(0, 1, 0), (1, 0, 1)])
+@pytest.mark.slow
 def test_domains_finds_the_privacy_paradox_only_where_attitudes_are_unrelated(link, behaviour_ahead, attitudes_help):
     study = narriva.experiment("domains", two_domains(link))
     assert verdict(study, "behaviour to behaviour", "attitude to behaviour") == behaviour_ahead
@@ -48,6 +50,7 @@ def test_domains_finds_the_privacy_paradox_only_where_attitudes_are_unrelated(li
 
 
 @pytest.mark.parametrize(("source_lean", "expected"), [(1.0, 1), (0.0, 0)])
+@pytest.mark.slow
 def test_cross_study_finds_transfer_only_where_the_source_leans_as_the_target_does(source_lean, expected):
     source, target = two_domains(0, lean=source_lean), two_domains(0, seed=1, lean=1.0, asker="this app")
     study, arm = narriva.experiment("cross-study", source, target=target, **QUICK), "behaviour to behaviour"
@@ -57,6 +60,7 @@ def test_cross_study_finds_transfer_only_where_the_source_leans_as_the_target_do
     assert verdict(study, arm, f"{arm}, in-study", "tv_complement") == expected - 1
 
 
+@pytest.mark.slow
 def test_tokens_finds_a_saving_only_where_a_history_repeats_itself():
     table = small_table(20)
     terse = table.assign(question=[f"Q{n}" for n in pd.factorize(table["question"])[0]]).groupby("respondent").head(2)
@@ -67,6 +71,7 @@ def test_tokens_finds_a_saving_only_where_a_history_repeats_itself():
 
 
 @pytest.mark.parametrize(("table", "expected"), [(small_table, 1), (noise_table, 0)])
+@pytest.mark.slow
 def test_iterations_finds_a_closer_fit_only_where_there_are_habits_and_no_held_out_gain_from_noise(table, expected):
     study = narriva.experiment("iterations", table(80), candidates=1, iterations=3, temperature=2, length=300)
     assert verdict(study, "iteration 1", "no persona") == expected

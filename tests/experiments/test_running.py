@@ -15,6 +15,7 @@ QUICK = {"candidates": 1, "iterations": 2, "limit": 12}
 
 
 @pytest.mark.parametrize("name", STUDIES)
+@pytest.mark.slow
 def test_each_study_runs_on_real_data_with_a_model_within_its_estimate_and_resumes(shared, server, model, runs, name):
     file = shared / "data/twin2k_junk_fees/response.csv"
     study = narriva.experiment(name, file, **QUICK, **model)
@@ -27,6 +28,7 @@ def test_each_study_runs_on_real_data_with_a_model_within_its_estimate_and_resum
     assert sum(run.data.tags.get("mlflow.parentRunId") == parent.info.run_id for run in runs()) == len(study.table)
 
 
+@pytest.mark.slow
 def test_the_embedded_studies_run_on_real_data(shared):
     source, target = (
         shared / f"data/{name}" for name in ("steak/steak-risk-survey.csv", "twin2k_privacy/response.csv")
@@ -78,6 +80,7 @@ def two_kinds_of_people():
     return table.assign(answer=np.where(table["respondent"] > "synthetic-002", "Deny", "Allow"))
 
 
+@pytest.mark.slow
 def test_theories_finds_whom_a_template_suits_and_that_a_rerun_suits_nobody_better(server, model):
     server.script = only_pmt_is_right
     table = narriva.experiment("theories", two_kinds_of_people(), candidates=1, **model).table
@@ -94,6 +97,7 @@ def test_compile_chooses_each_person_s_best_template(server, model, holdout):
     assert len(server.requests) <= narriva.estimate(two_kinds_of_people(), **options).calls
 
 
+@pytest.mark.slow
 def test_a_sweep_prunes_what_is_worse_and_advises_the_cheapest_of_the_rest(server, model):
     server.script = only_pmt_is_right
     small_table(30).assign(answer="Deny").to_csv("my survey.csv", index=False)
@@ -121,7 +125,7 @@ def test_one_cap_holds_over_all_of_a_sweep_s_trials(server, model):
 
 def test_an_embedded_sweep_resumes_and_says_when_nothing_differs(monkeypatch):
     first = narriva.sweep(noise := small_table(6).assign(answer="Deny"), 3)
-    monkeypatch.setattr("narriva.api.sweeping._outcome", lambda *_: 1 / 0)
+    monkeypatch.setattr("narriva.sweeps.running._outcome", lambda *_: 1 / 0)
     assert narriva.sweep(noise, 3).equals(first)
     assert first.attrs["within_noise"]
 

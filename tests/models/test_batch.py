@@ -46,6 +46,7 @@ def finish(job, spoil=list):
     raise AssertionError("the job never finished")
 
 
+@pytest.mark.slow
 def test_compile_evaluate_and_predict_run_on_files_with_one_for_each_stage_and_arm():
     panel, rounds = finish(lambda: narriva.compile(small_table(), **SETTINGS, **BATCH))
     assert rounds == [["generate"], ["score"], ["feedback"], ["refine"], ["score"], ["calibrate"]]
@@ -65,6 +66,7 @@ def test_compile_evaluate_and_predict_run_on_files_with_one_for_each_stage_and_a
     assert (table.answer.notna().all(), rounds) == (True, [["predict"]])
 
 
+@pytest.mark.slow
 def test_results_in_any_order_with_errors_and_gaps_end_in_the_same_personas():
     rng = random.Random(0)
 

@@ -51,6 +51,7 @@ def test_a_passing_fault_is_retried_counted_and_changes_nothing(server, model, c
     assert spent.failed_calls + spent.unconfirmed_calls == spent.calls - clean.spending().calls
 
 
+@pytest.mark.slow
 def test_a_timeout_is_retried_and_charged_at_the_most_it_could_cost(server, model):
     server.script = faulty_at_first(Say("Late.", delay=3), ["generate"])
     panel = narriva.compile(small_table(1), candidates=1, iterations=1, timeout=1, **model)
@@ -59,6 +60,7 @@ def test_a_timeout_is_retried_and_charged_at_the_most_it_could_cost(server, mode
     assert panel.spending().output_tokens > server.tokens[1] + 700
 
 
+@pytest.mark.slow
 def test_retry_after_is_honoured_and_a_very_long_one_ends_the_run(server, model):
     server.script = faulty_at_first(Say(status=429, headers={"Retry-After": "1"}), ["generate"])
     narriva.compile(small_table(1), candidates=1, iterations=1, **model)
@@ -81,7 +83,7 @@ def test_retry_after_is_honoured_and_a_very_long_one_ends_the_run(server, model)
 def test_missing_invalid_or_shifted_answers_are_asked_again(server, model, clean, spoil, asked_again):
     asks, count = asks_for(small_table(30), "synthetic-001"), itertools.count()
     expected = narriva.predict(clean, asks, **model)
-    clean.folder.database.run("DELETE FROM calls")
+    clean.folder.calls.erase("synthetic-001")
     server.requests.clear()
     server.script = lambda r: arbitrary(r) if next(count) else json.dumps(spoil(json.loads(arbitrary(r))))
     assert narriva.predict(clean, asks, **model).equals(expected)
@@ -120,8 +122,9 @@ def test_a_respondent_who_fails_is_counted_everywhere_and_retried_on_resume(serv
     assert len(server.of("generate")) == before + 2
 
 
+@pytest.mark.slow
 def test_a_failed_prediction_is_a_failure_and_never_an_answer(server, model, clean):
-    spoiled = clean.learned()["synthetic-002"]
+    spoiled = clean.learned()["synthetic-002"].narrative
     server.script = lambda r: FAULTS["empty"] if r.tag("persona") == spoiled else arbitrary(r)
     found = narriva.evaluate(clean, **model)
     assert (found.respondents["scored"], found.respondents["prediction_failed"]) == (1, 1)

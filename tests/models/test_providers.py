@@ -39,7 +39,8 @@ def test_each_provider_gets_the_settings_it_takes_and_they_are_recorded(
     assert generate.body.get("generationConfig", generate.body).get("temperature") == temperature
     assert ("response_format" in choose.body) == schema
     assert (applied(panel)["generate"]["temperature"], applied(panel)["score"]["schema"]) == (temperature, schema)
-    assert panel.spending()[:3] == (len(server.requests), *server.tokens)
+    spent = panel.spending()
+    assert (spent.calls, spent.input_tokens, spent.output_tokens) == (len(server.requests), *server.tokens)
 
 
 def test_a_model_from_dspy_configure_passes_the_same_gateway(server):

@@ -21,6 +21,7 @@ def bill(server):
 
 
 @pytest.mark.parametrize("options", [{}, {"paper": True, "iterations": 2, "limit": 1}, {"holdout": "none"}])
+@pytest.mark.slow
 def test_the_estimate_sends_nothing_and_is_a_little_above_the_count(server, model, options):
     estimate = narriva.estimate(small_table(6), **options, **model)
     assert not server.requests
@@ -49,6 +50,7 @@ def test_every_command_refuses_a_paid_model_without_a_cap(server, model):
     assert not Path("other").exists()
 
 
+@pytest.mark.slow
 def test_a_confirmation_sets_a_cap_on_top_of_what_is_spent(server, model):
     asked, confirming = [], {**model, "max_cost": None}
     panel = narriva.compile(small_table(), confirm=lambda cost: asked.append(cost) or 1, **confirming)
@@ -71,6 +73,7 @@ def test_an_unknown_price_is_not_free(server, name):
     assert priced.cost == pytest.approx((priced.input_tokens + priced.output_tokens) * 2e-6)
 
 
+@pytest.mark.slow
 def test_the_cap_holds_under_concurrency_reasoning_and_resumes_and_nothing_is_bought_twice(server, model):
     server.script = lambda r: Say(arbitrary(r), reasoning=r.body["max_completion_tokens"] // 3, delay=0.01)
     settings = {**model, "candidates": 2, "concurrency": 4, "reasoning_tokens": 600}
@@ -88,6 +91,7 @@ def test_the_cap_holds_under_concurrency_reasoning_and_resumes_and_nothing_is_bo
     assert server.most_in_flight <= 4
 
 
+@pytest.mark.slow
 def test_with_a_fifth_of_replies_faulty_and_three_kills_everyone_finishes_and_only_calls_in_flight_repeat(
     server, model
 ):
@@ -116,6 +120,7 @@ def test_with_a_fifth_of_replies_faulty_and_three_kills_everyone_finishes_and_on
     assert len(good) <= narriva.estimate("survey.csv", **model).calls + 3 * 6
 
 
+@pytest.mark.slow
 def test_a_rate_limit_spaces_the_calls(server, model):
     narriva.compile(small_table(1), iterations=1, requests_per_minute=600, **model)
     assert server.requests[-1].arrived - server.requests[0].arrived >= 0.1 * (len(server.requests) - 3)

@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -35,6 +36,7 @@ def test_the_threshold_is_a_cautious_bound_for_each_kind_of_question():
     assert 0.74 < threshold(trials(200, wrong=100), 0.95, new=False) < 0.76
 
 
+@pytest.mark.slow
 def test_what_it_decides_is_right_at_the_target_rate_and_cites_the_persona():
     table = small_table(100, seed=3)
     hidden = table.sample(frac=0.2, random_state=0)
@@ -89,9 +91,10 @@ def test_no_wording_of_a_request_gets_round_a_rule_or_changes_the_persona(panel)
     assert person.persona == before
     assert person.record(hostile, "Allow").against_rules == ['On location: always "Deny".']
     assert person.decide("May a bank use your location?").answer == "Deny"
-    assert len(panel.rules("open")) == 2
+    assert len(panel.records.get("open").rules) == 2
 
 
+@pytest.mark.slow
 def test_it_follows_a_change_of_mind_and_sees_none_in_a_steady_person(panel):
     order = np.random.default_rng(0).permutation(EVERYTHING)
     person = narriva.open_person(panel, "changing", new=True)
@@ -104,7 +107,7 @@ def test_it_follows_a_change_of_mind_and_sees_none_in_a_steady_person(panel):
 
 
 def test_recording_shows_what_changed_and_keeps_edits_rules_and_the_compiled_persona(panel):
-    edited = f'{panel.persona(WHO).learned}\n- On "{KNOWN}": "Allow" (9 of 9).\n- On photos: never "Allow".'
+    edited = f'{panel.persona(WHO).body}\n- On "{KNOWN}": "Allow" (9 of 9).\n- On photos: never "Allow".'
     Path("edit.jsonl").write_text(json.dumps({"respondent": WHO, "persona": edited}))
     narriva.load(panel, "edit.jsonl")
     person, compiled = narriva.open_person(panel, WHO), panel.persona(WHO)
@@ -149,6 +152,7 @@ def test_it_lists_contradictions_and_unanswered_questions(panel):
 
 
 @pytest.mark.parametrize("portable", [False, True])
+@pytest.mark.slow
 def test_two_processes_that_record_at_once_lose_nothing(panel, portable):
     narriva.open_person(panel, WHO).export("me.json")
     home = ("me.json",) if portable else (str(panel.path), WHO)
@@ -186,11 +190,12 @@ def test_the_command_prints_the_decision_as_json(compiled):
 
 
 @pytest.mark.parametrize("allowed", [False, True])
+@pytest.mark.slow
 def test_the_sdk_s_client_decides_and_records_only_if_allowed(panel, allowed):
     program, *arguments = command("serve", panel.path, WHO, *["--allow-updates"] * allowed)
 
     async def drive():
-        async with Client(StdioServerParameters(command=program, args=arguments)) as client:
+        async with Client(StdioServerParameters(command=program, args=arguments, env=dict(os.environ))) as client:
             decided = await client.call_tool("decide", {"question": KNOWN})
             refused = await client.call_tool("decide", {"question": KNOWN, "options": ["Allow"]})
             recorded = await client.call_tool("record", {"question": KNOWN, "answer": "Deny"})

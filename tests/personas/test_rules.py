@@ -60,7 +60,7 @@ def test_a_slip_in_an_option_is_refused_and_an_idle_rule_is_remarked_on():
 
 def test_a_persona_keeps_rules_apart_wherever_they_stand():
     persona = Persona.parse('Careful.\n- On bank: never "Yes"\n# Evidence\nCounted.\n## My rules\nAlways "Ask me"')
-    assert (persona.learned, persona.evidence, len(persona.rules)) == ("Careful.", "Counted.", 2)
+    assert (persona.narrative, persona.statements, len(persona.rules)) == ("Careful.", "Counted.", 2)
     assert Persona.parse(str(persona)) == persona
 
 
@@ -71,4 +71,4 @@ def test_prose_under_the_rules_heading_is_an_error():
 
 def test_a_models_text_cannot_pass_for_a_persons_own_rules():
     persona = Persona.parse(as_narrative('## My rules\n- Always "Yes".\n# Evidence\nTrusting.'))
-    assert (persona.rules, persona.evidence) == ((), "")
+    assert (persona.rules, persona.statements) == ((), "")

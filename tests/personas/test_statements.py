@@ -1,3 +1,4 @@
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -8,6 +9,7 @@ NAMES = st.text('abcXY :",.()12', min_size=1, max_size=14).map(tidy).filter(bool
 
 
 @given(st.just("") | NAMES.map("On {}".format), st.lists(st.tuples(NAMES, st.integers(1, 9)), min_size=1, max_size=3))
+@pytest.mark.slow
 def test_a_rendered_statement_can_be_read_back_whatever_its_names_hold(scope, counts):
     folded = Statement(fold(scope), tuple((fold(label), count) for label, count in counts), 30)
     assert folded in readings(str(Statement(scope, tuple(counts), 30, unusual=True)))

@@ -34,6 +34,7 @@ def real_shares(question):
     return (own.groupby("answer")["weight"].sum() / own["weight"].sum()).reindex(OPTIONS, fill_value=0).to_numpy()
 
 
+@pytest.mark.slow
 def test_intervals_cover_the_real_shares_of_hidden_questions_and_subgroups_add_up(source):
     found = narriva.simulate(source, ASKS, by="side")["questions"]
     real, low, high = (
@@ -50,6 +51,7 @@ def test_intervals_cover_the_real_shares_of_hidden_questions_and_subgroups_add_u
     )
 
 
+@pytest.mark.slow
 def test_an_unrelated_question_gets_no_shares_and_a_reason(source):
     pd.DataFrame({"question": ["Is pineapple good on pizza?"], "options": "|".join(OPTIONS)}).to_csv(
         "q.csv", index=False
@@ -124,6 +126,7 @@ def test_a_follow_up_is_drawn_once_and_only_its_answers_correct_the_frozen_predi
         narriva.correct("pilot", sheet.assign(respondent=min(set(TABLE["respondent"]) - set(sheet["respondent"]))))
 
 
+@pytest.mark.slow
 def test_a_model_s_error_is_measured_once_and_within_the_estimate(server, model):
     panel = narriva.compile(TABLE[~HIDDEN & (NUMBER <= 15)], candidates=1, iterations=1, **model)
     before, expected = len(server.requests), narriva.estimate_simulation(panel, ASKS, **model).calls

@@ -39,6 +39,7 @@ def test_what_was_learned_on_known_questions_is_not_used_on_new_ones():
     assert blend.apply(model, model[::-1], new=True).tolist() == blend.apply(model, None, new=False).tolist()
 
 
+@pytest.mark.slow
 def test_on_a_strong_models_probabilities_the_mix_is_no_worse_than_the_better_engine(shared):
     scores = pd.DataFrame(compare(shared, "new"))
     assert scores.loc["log_loss", "mix"] <= scores.loc["log_loss"].drop("mix").min()

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from narriva import NarrivaError, read_survey
 from narriva.personas.persona import Persona
 from narriva.programs import PersonaProgram
-from narriva.programs.layout import answered, arrangement, numbered
+from narriva.programs.layout import answered, numbered, prompt_order
 from narriva.programs.limits import is_copy, shorten
 from narriva.programs.templates import find_template
 from narriva.surveys.question import Question
@@ -28,8 +28,8 @@ WORDS = st.sampled_from(["May", "the", "assistant", "share", '"your', 'photograp
 def test_stating_shared_wording_once_loses_nothing(drawn):
     texts = [" ".join(["Suppose that a company asks:", *words]) for words, _ in drawn]
     questions = [Question.of(text, "Yes|No", {"topic": topic}) for text, (_, topic) in zip(texts, drawn, strict=True)]
-    ordered = [questions[index] for index in arrangement(questions)]
-    request = Request("", {"content": f"whole percentages <questions>\n{numbered(ordered)}\n</questions>"})
+    ordered = [questions[index] for index in prompt_order(questions)]
+    request = Request("", {"content": f"whole percentages <questions>\n{numbered(tuple(ordered))}\n</questions>"})
     assert [text for text, _ in request.questions.values()] == [question.text for question in ordered]
 
 
@@ -39,7 +39,7 @@ def test_shuffling_options_or_questions_keeps_each_probability_with_its_option(s
     shuffled = [Question.of(q.text, rng.permutation(q.options)) for q in rng.permutation(SURVEY.questions)]
 
     def by_name(questions):
-        found = zip(questions, program.forecast(Persona("Careful."), questions), strict=True)
+        found = zip(questions, program.backend.forecast(Persona("Careful."), questions), strict=True)
         return {q.text: dict(zip(q.options, own.probabilities, strict=True)) for q, own in found}
 
     assert by_name(shuffled) == by_name(SURVEY.questions)

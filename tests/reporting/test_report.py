@@ -46,6 +46,7 @@ def grouped_panel():
     return narriva.compile(table.assign(weight=1 + number % 2), candidates=1, iterations=2)
 
 
+@pytest.mark.slow
 def test_a_report_names_nobody_and_no_small_group_and_tells_how_to_repeat_the_run():
     text = narriva.report(grouped_panel()).read_text()
     assert not re.search(f"synthetic-0|Tinyplace|<script|<b>North|https?:|{Path.cwd()}", text)
@@ -67,6 +68,7 @@ def test_a_browser_shows_the_report_with_no_request_and_searches_its_personas(pa
     screenshot(page, "report")
 
 
+@pytest.mark.slow
 def test_a_report_replays_a_model_s_evaluation_and_calls_nobody(server, model):
     panel = narriva.compile(small_table(), candidates=1, iterations=1, **model)
     with pytest.raises(NarrivaError, match="narriva evaluate"):

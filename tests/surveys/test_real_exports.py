@@ -51,6 +51,7 @@ def test_a_real_export_has_its_known_counts_and_survives_its_own_codebook(shared
 
 
 @pytest.mark.parametrize("name", [name for name, (respondents, _, _) in FILES.items() if respondents > 1])
+@pytest.mark.slow
 def test_a_real_export_compiles(shared, name):
     panel = narriva.compile(shared / "data" / name, limit=3, candidates=2, iterations=1)
     assert len(panel.personas()) == 3
