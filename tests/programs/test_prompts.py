@@ -39,7 +39,7 @@ def test_shuffling_options_or_questions_keeps_each_probability_with_its_option(s
     shuffled = [Question.of(q.text, rng.permutation(q.options)) for q in rng.permutation(SURVEY.questions)]
 
     def by_name(questions):
-        found = zip(questions, program.backend.forecast(Persona("Careful."), questions), strict=True)
+        found = zip(questions, program.backend.forecast(Persona(narrative="Careful."), questions), strict=True)
         return {q.text: dict(zip(q.options, own.probabilities, strict=True)) for q, own in found}
 
     assert by_name(shuffled) == by_name(SURVEY.questions)
