@@ -1,15 +1,13 @@
 """Each fault gets one clear line, and loses nothing."""
 
-import os
 import resource
-import shutil
-import subprocess
 from pathlib import Path
 
 import pytest
 
 import narriva
-from tests.commands import command, run
+from tests.commands import run
+from tests.storage.files import contents
 from tests.tables import small_table
 
 QUESTION = "May a bank use your photos to show adverts?"
@@ -20,6 +18,7 @@ def one_line(done):
     return done.stderr
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("room", [20_000, 400_000])
 def test_a_full_disk_stops_a_compile_which_then_resumes_to_the_same_result(compiled, room):
     small_table(40).to_csv("survey.csv", index=False)
@@ -29,22 +28,13 @@ def test_a_full_disk_stops_a_compile_which_then_resumes_to_the_same_result(compi
     assert narriva.compile("survey.csv").personas() == compiled.personas()
 
 
-def test_a_read_only_panel_can_be_used_and_refuses_changes(panel):
-    if os.geteuid() == 0 and not shutil.which("setpriv"):
-        pytest.skip("root ignores permissions")
-    mortal = ["setpriv", "--bounding-set=-dac_override"] * (os.geteuid() == 0)
-    before = {path.name: path.read_bytes() for path in panel.path.iterdir()}
-    for path in (*panel.path.iterdir(), panel.path):
-        path.chmod(0o555)
-
-    def attempt(*arguments):
-        return subprocess.run([*mortal, *command(*arguments)], capture_output=True, text=True)
-
-    assert attempt("decide", panel.path, "synthetic-001", QUESTION).returncode == 0
-    assert "readonly" in one_line(attempt("record", panel.path, "synthetic-001", QUESTION, "--answer", "Deny"))
-    assert "Permission denied" in one_line(attempt("forget", panel.path, "synthetic-001"))
-    assert {path.name: path.read_bytes() for path in panel.path.iterdir()} == before
-    panel.path.chmod(0o755)
+@pytest.mark.slow
+def test_a_read_only_panel_can_be_used_and_refuses_changes(panel, run_read_only):
+    before = contents(panel.path)
+    assert run_read_only("decide", panel.path, "synthetic-001", QUESTION).returncode == 0
+    assert "readonly" in one_line(run_read_only("record", panel.path, "synthetic-001", QUESTION, "--answer", "Deny"))
+    assert "Permission denied" in one_line(run_read_only("forget", panel.path, "synthetic-001"))
+    assert contents(panel.path) == before
 
 
 @pytest.mark.parametrize("name", ["panel.sqlite", "answers.npz", "population.npz"])

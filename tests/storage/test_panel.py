@@ -10,15 +10,17 @@ import pytest
 
 import narriva
 from tests.commands import command
+from tests.storage.files import query
 from tests.tables import asks_for, small_table
 
 
 def saved_so_far():
     with suppress(sqlite3.Error), closing(sqlite3.connect("file:panel/panel.sqlite?mode=ro", uri=True)) as database:
-        return database.execute("SELECT COUNT(DISTINCT respondent) FROM personas").fetchone()[0]
+        return database.execute("SELECT COUNT(iterations) FROM records").fetchone()[0]
     return 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
 def test_after_ctrl_c_or_a_kill_the_same_command_resumes_to_the_same_result(compiled, how):
     small_table(40).to_csv("survey.csv", index=False)
@@ -36,6 +38,7 @@ def test_after_ctrl_c_or_a_kill_the_same_command_resumes_to_the_same_result(comp
     assert narriva.compile("survey.csv").personas() == compiled.personas()
 
 
+@pytest.mark.slow
 def test_raising_the_limit_goes_on_to_the_same_result(compiled):
     assert narriva.compile(small_table(40), limit=3).counts()["compiled"] == 3
     assert narriva.compile(small_table(40)).personas() == compiled.personas()
@@ -69,7 +72,7 @@ def test_a_pickle_in_a_panel_is_never_loaded(panel):
 
 
 def test_a_newer_or_damaged_panel_is_a_clear_error(panel):
-    panel.folder.database.run("PRAGMA user_version = 99")
+    query(panel.path, "PRAGMA user_version = 99")
     with pytest.raises(narriva.NarrivaError, match="newer Narriva"):
         narriva.compile(small_table(40), panel.path)
     (panel.path / "panel.sqlite").write_text("Not a database. " * 99)

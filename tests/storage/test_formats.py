@@ -1,0 +1,151 @@
+"""What a release stored must open, whole, in every later one. A fixture in `formats/` is never made anew."""
+
+import json
+
+import dspy
+import pandas as pd
+import pytest
+
+import narriva
+from narriva.blend import Blend
+from narriva.optimizers import PersonaOptimizer
+from narriva.personas.persona import Persona
+from narriva.programs import PersonaProgram
+from narriva.surveys.reading import read_survey
+from tests.storage.files import query
+from tests.tables import chances
+
+
+def assert_predicts(panel, predictions, **options):
+    expected = pd.DataFrame(predictions)
+    predicted = narriva.predict(panel, expected[["respondent", "question", "options"]], **options)
+    assert chances(predicted) == pytest.approx(chances(expected), abs=1e-3)
+
+
+def assert_same_rows(table, rows):
+    expected = pd.DataFrame(rows)
+    pd.testing.assert_frame_equal(table[expected.columns], expected, check_dtype=False, atol=1e-6)
+
+
+def assert_same_prediction(prediction, expected):
+    assert prediction.probabilities == pytest.approx(expected["probabilities"], abs=1e-3)
+    for name in ("answer", "because", "engine"):
+        assert prediction[name] == expected[name]
+
+
+def test_an_embedded_panel_keeps_its_personas_edits_rules_and_predictions(embedded_panel):
+    assert narriva.export("2/panel").to_dict("records") == embedded_panel["personas"]
+    assert_predicts("2/panel", embedded_panel["predictions"])
+    assert narriva.evaluate("2/panel").log_loss == pytest.approx(embedded_panel["log_loss"], abs=1e-3)
+
+
+@pytest.mark.parametrize("home", [("2/panel", "synthetic-001"), ("2/person.json", None)])
+def test_a_person_keeps_their_recorded_answers_and_their_decision(embedded_panel, home):
+    person, expected = narriva.open_person(*home), embedded_panel["person"]
+    assert person.persona == expected["persona"]
+    assert [answer.label for answer in person.recorded] == ["Deny"]
+    decision = person.decide(expected["question"], accuracy=0.8)
+    assert decision.answer == expected["answer"]
+    assert decision.confidence == pytest.approx(expected["confidence"], abs=1e-3)
+
+
+def test_a_models_panel_keeps_its_personas_blend_and_spending(released):
+    panel, expected = narriva.open_panel("model-panel"), released["model-panel"]
+    assert narriva.export(panel).to_dict("records") == expected["personas"]
+    assert panel.spending() == pytest.approx(expected["spending"])
+    assert panel.blend == Blend(alone=1.0, known=None, new=None)
+    assert [name for name, record in panel.records if record.edit] == ["synthetic-001"]
+
+
+@pytest.mark.parametrize("name", ["synthetic-001", "synthetic-002", "synthetic-003", "newcomer"])
+def test_a_person_in_a_models_panel_keeps_their_narrative_statements_rules_and_answers(released, name):
+    person, expected = narriva.open_person("model-panel", name), released["model-panel"]["people"][name]
+    exported = {row["respondent"]: row["persona"] for row in released["model-panel"]["personas"]}
+    persona, without_narrative = Persona.parse(person.persona), Persona.parse(expected["persona"])
+    assert persona.narrative == Persona.parse(exported.get(name, "")).narrative
+    assert (persona.statements, persona.rules) == (without_narrative.statements, without_narrative.rules)
+    recorded = [(answer.question.text, answer.label) for answer in person.recorded]
+    assert recorded == [(answer["question"], answer["answer"]) for answer in expected["recorded"]]
+
+
+@pytest.mark.parametrize("converted", [False, True])
+def test_a_models_stored_replies_are_not_bought_again(released, server, model, converted):
+    expected = released["model-panel"]
+    if converted:
+        narriva.open_person("model-panel", "another", new=True).add_rule('On location: always "Deny"')
+    narriva.compile("survey.csv", "model-panel", candidates=2, iterations=2, **model)
+    assert_predicts("model-panel", expected["predictions"], **model)
+    evaluation = narriva.evaluate("model-panel", **model)
+    assert {name: evaluation[name] for name in expected["evaluation"]} == pytest.approx(expected["evaluation"])
+    assert server.requests == []
+    assert narriva.open_panel("model-panel").spending() == pytest.approx(expected["spending"])
+
+
+def test_an_unfinished_compile_goes_on_from_its_stored_replies(released, server, model):
+    before = narriva.open_panel("model-panel").personas()
+    query("model-panel", "DELETE FROM personas WHERE respondent > 'synthetic-006'")
+    panel = narriva.compile("survey.csv", "model-panel", candidates=2, iterations=2, **model)
+    assert server.requests == []
+    assert panel.personas() == before
+
+
+def test_a_sharing_copy_keeps_its_personas_predictions_and_measured_error(released):
+    expected, pilot = released["sharing-copy"], released["pilot"]
+    assert narriva.export("sharing-copy").to_dict("records") == expected["personas"]
+    assert_predicts("sharing-copy", expected["predictions"])
+    simulation = narriva.simulate("sharing-copy", pd.DataFrame(pilot["arguments"]["simulate"]["questions"]))
+    for question, stored in zip(simulation.questions, pilot["simulated"], strict=True):
+        assert question["shares"] == pytest.approx(stored["shares"], abs=1e-3)
+    [(audit,)] = query("sharing-copy", "SELECT value FROM results WHERE key = 'audit embedded'")
+    assert simulation.hidden_questions == len(json.loads(audit)) > 0
+
+
+@pytest.mark.parametrize(
+    ("name", "source", "codebook"),
+    [("survey.csv", "survey.csv", None), ("codebook.yaml", "export.csv", "codebook.yaml")],
+)
+def test_a_survey_and_its_codebook_are_read_as_they_were(released, name, source, codebook):
+    survey, expected = read_survey(source, codebook=codebook), released[name]["survey"]
+    assert survey.fingerprint == expected["fingerprint"]
+    assert survey.excluded == expected["excluded"]
+    questions = [(question.text, list(question.options)) for question in survey.questions]
+    assert questions == [(question["text"], question["options"]) for question in expected["by_question"]]
+
+
+def test_a_pilot_can_be_corrected(released):
+    expected = released["pilot"]
+    correction = narriva.correct("pilot", pd.DataFrame(expected["follow_up"]))
+    for question, stored in zip(correction.questions, expected["corrected"], strict=True):
+        assert question["text"] == stored["text"]
+        for name in ("shares", "low", "high", "trust", "base"):
+            assert question[name] == pytest.approx(stored[name])
+
+
+def test_a_study_resumes_without_a_call(released, server, model):
+    expected = released["study"]
+    study = narriva.experiment("in-study", "survey.csv", "study", candidates=1, iterations=1, **model)
+    assert server.requests == []
+    assert study.spending == pytest.approx(expected["spending"])
+    assert_same_rows(study.table.reset_index(), expected["table"])
+    assert_same_rows(study.differences, expected["differences"])
+
+
+@pytest.mark.slow
+def test_a_sweep_resumes_without_compiling_again(released, monkeypatch):
+    monkeypatch.setattr(PersonaOptimizer, "compile", lambda *_, **__: pytest.fail("Finished work was done again."))
+    assert_same_rows(narriva.sweep(**released["sweep"]["arguments"]["sweep"]), released["sweep"]["table"])
+
+
+def test_an_embedded_twin_loads_and_predicts_the_same(released):
+    twin, expected = PersonaProgram(), released["twin.json"]
+    twin.load("twin.json")
+    assert twin.persona == expected["persona"]
+    assert_same_prediction(twin(**expected["arguments"]["call"]), expected["prediction"])
+
+
+def test_a_models_twin_loads_and_predicts_the_same(released, server):
+    twin, expected = PersonaProgram(), released["model-twin.json"]
+    twin.load("model-twin.json")
+    assert twin.persona == expected["persona"]
+    with dspy.context(lm=dspy.LM(**expected["arguments"]["dspy.LM"], api_base=server.url, api_key="unused")):
+        assert_same_prediction(twin(**expected["arguments"]["call"]), expected["prediction"])
