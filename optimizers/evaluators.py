@@ -1,12 +1,13 @@
 """Predicts the generation answers from each candidate, and marks the predictions."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from narriva.errors import NarrivaError
 from narriva.models.concurrency import concurrently
 from narriva.optimizers.scoring import Scored
+from narriva.optimizers.trainset import Trainset
 from narriva.programs.backends.base import Backend
 from narriva.programs.program import as_prediction
 from narriva.surveys.question import Answer
@@ -29,18 +30,18 @@ def by_accuracy(backend: Backend, candidates: Sequence[str], answers: Sequence[A
 
 def by_metric(
     metric: Metric,
-    examples: Mapping[Answer, Any],
+    training: Trainset,
     backend: Backend,
     candidates: Sequence[str],
     answers: Sequence[Answer],
 ) -> list[Scored]:
     """A user's metric, given each answer's `dspy.Example` and the prediction that the finished program would make."""
-    questions = [answer.question for answer in answers]
+    questions, examples = [answer.question for answer in answers], training.examples()
 
     def score(candidate: str) -> Scored:
-        forecasts = backend.forecast(backend.as_persona(candidate, list(examples)), questions, "score")
+        forecasts = backend.forecast(backend.as_persona(candidate, training.answers), questions, "score")
         marks = [
-            _as_number(metric(examples[answer], as_prediction(answer.question, forecast, backend)))
+            _as_number(metric(examples[id(answer)], as_prediction(answer.question, forecast, backend)))
             for answer, forecast in zip(answers, forecasts, strict=True)
         ]
         return Scored(candidate, answers, [int(forecast.probabilities.argmax()) for forecast in forecasts], marks)

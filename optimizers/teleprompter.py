@@ -104,6 +104,8 @@ class PersonaOptimizer(Teleprompter):
                 feedback = backend.feedback(best.persona, best.guesses, seed)
                 candidates = backend.refine(answers, best.persona, feedback, temperature, seeds)
             challengers = scorer(evaluate, _unseen(candidates, best), answers, best, seed)
+            if not best and not challengers:
+                raise NarrivaError("The scorer must keep at least one of the first iteration's candidates.")
             best = max([best, *challengers] if best else challengers, key=preset.rank)
             history.append(best)
             if any(stop(history) for stop in stops):
@@ -113,7 +115,7 @@ class PersonaOptimizer(Teleprompter):
     def _evaluator(self, backend: Backend, training: Trainset) -> Evaluator:
         if self.metric is None:
             return partial(by_accuracy, backend)
-        return partial(by_metric, self.metric, training.examples(), backend)
+        return partial(by_metric, self.metric, training, backend)
 
     def _scorer(self, backend: Backend, preset: Preset) -> Scorer:
         if self.scorer:

@@ -16,10 +16,10 @@ class Trainset(NamedTuple):
     given: Sequence[Any]
     """What was passed in for each answer: a `dspy.Example`, or the `Answer` itself."""
 
-    def examples(self) -> dict[Answer, Any]:
-        """The `dspy.Example` for each answer, which a metric is given."""
+    def examples(self) -> dict[int, Any]:
+        """The `dspy.Example` that a metric is given, by the `id` of its answer, since two answers may be equal."""
         return {
-            answer: answer.example(self.respondent) if isinstance(item, Answer) else item
+            id(answer): answer.example(self.respondent) if isinstance(item, Answer) else item
             for answer, item in zip(self.answers, self.given, strict=True)
         }
 
