@@ -14,10 +14,11 @@ from dspy.utils.exceptions import AdapterParseError
 
 from narriva.errors import NarrivaError
 from narriva.models.calls import Purpose
+from narriva.models.cap import CappedLM
 from narriva.models.concurrency import concurrently
 from narriva.models.faults import UnusableReply
 from narriva.models.gateway import current_gateway
-from narriva.models.gateway_lm import GatewayLM
+from narriva.models.gateway_lm import GatewayLM, unwrapping_errors
 from narriva.programs.adapter import CompactAdapter
 from narriva.programs.layout import prompt_order
 from narriva.settings import LM
@@ -92,15 +93,11 @@ class Stage(dspy.Module):
         config = {"temperature": expected.temperature, "max_tokens": max_tokens, **leaf.config}
         lm = GatewayLM(current_gateway(), self._model_for(leaf), purpose)
         try:
-            with dspy.context(adapter=adapter):
+            with dspy.context(adapter=adapter), unwrapping_errors():
                 return predictor(lm=lm, config=config, **inputs)[output]
         except AdapterParseError as error:
             lm.engine.mark_unusable()
             raise UnusableReply("the reply was not in the form that was asked for") from error
-        except dspy.LMUnexpectedError as error:
-            if isinstance(error.__cause__, NarrivaError | UnusableReply):
-                raise error.__cause__ from None
-            raise
 
     def ask_for_each_number(
         self,
@@ -136,7 +133,8 @@ class Stage(dspy.Module):
                 "This template needs a language model. Name one with --lm or dspy.configure(lm=...), "
                 'or use the template "evidence".'
             )
-        return lm
+        # A stage's calls are under every open cap already, and must not be charged twice.
+        return lm.unwrapped() if isinstance(lm, CappedLM) else lm
 
 
 def retry(task: str, attempt: Callable[[int], Result]) -> Result:

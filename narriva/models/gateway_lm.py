@@ -1,11 +1,14 @@
 """The gateway as a DSPy engine, so that any adapter and any module can call through it."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import dspy
 from dspy.lm15 import Message, Response, TextPart, Usage
 
+from narriva.errors import NarrivaError
 from narriva.models.calls import Call, Purpose
 from narriva.models.faults import ContextOverflow, UnusableReply
 from narriva.models.gateway import Delivery, Gateway
@@ -69,7 +72,7 @@ class GatewayEngine:
 
 
 class GatewayLM(dspy.BaseLM):
-    """A user's model behind the gateway. Its calls reach that model's own history and callbacks."""
+    """A user's model behind the gateway, for one call. The call reaches that model's own history and callbacks."""
 
     def __init__(self, gateway: Gateway, lm: LM, purpose: Purpose) -> None:
         super().__init__(
@@ -87,3 +90,14 @@ class GatewayLM(dspy.BaseLM):
         delivery = self.engine.delivery
         if delivery.is_new:
             self.lm.update_history({**entry, "cost": delivery.charge.cost})
+
+
+@contextmanager
+def unwrapping_errors() -> Iterator[None]:
+    """Raise the gateway's errors as they are, and not within the one that DSPy wraps them in."""
+    try:
+        yield
+    except dspy.LMUnexpectedError as error:
+        if isinstance(error.__cause__, NarrivaError | UnusableReply):
+            raise error.__cause__ from None
+        raise
