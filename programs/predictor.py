@@ -6,6 +6,7 @@ from typing import Any
 import dspy
 from dspy.predict.parameter import Parameter
 
+from narriva.programs.stage import Stage
 from narriva.settings import LM
 
 
@@ -40,9 +41,10 @@ class Untuned(dspy.Module, Parameter):
     they spend nothing on it.
     """
 
-    def __init__(self, predictor: Any) -> None:
+    def __init__(self, predictor: Any, stage: Stage) -> None:
         super().__init__()
         self._predictor = predictor
+        self._stage = stage
 
     @property
     def lm(self) -> LM | None:
@@ -50,7 +52,8 @@ class Untuned(dspy.Module, Parameter):
 
     @lm.setter
     def lm(self, lm: LM | None) -> None:
-        self._predictor.lm = lm
+        # A wrapping module's `set_lm` reaches only parameters, and the stage must not fall back on its earlier model.
+        self._predictor.lm = self._stage.lm = lm
 
     def reset(self) -> None:
         """Its demos are no optimizer's to reset."""

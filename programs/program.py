@@ -145,11 +145,13 @@ class PersonaProgram(dspy.Module):
     def named_parameters(self) -> list[tuple[str, Any]]:
         """As DSPy's, but the predictors that `forward` does not run are hidden from optimizers."""
         in_use = self.backend.predictors_in_use()
-        parameters = []
-        for name, parameter in super().named_parameters():
-            is_idle = isinstance(parameter, dspy.Predict) and parameter not in in_use
-            parameters.append((name, Untuned(parameter) if is_idle else parameter))
-        return parameters
+        stand_ins = {
+            id(predictor): Untuned(predictor, module)
+            for module in self._modules()
+            for predictor in module.predictors()
+            if predictor not in in_use
+        }
+        return [(name, stand_ins.get(id(parameter), parameter)) for name, parameter in super().named_parameters()]
 
     def set_lm(self, lm: LM | None) -> None:
         """Use this model for every role."""
