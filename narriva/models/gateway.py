@@ -62,6 +62,7 @@ class Gateway:
         self.transport: Transport = Live(self.ledger, settings)
         self.threads: ThreadPoolExecutor | None = None
         """Makes a stage's calls side by side, while the gateway is open."""
+        self._is_in_main_thread = False
         self._setbacks = self.log.setbacks()
         self._models: dict[int, Model] = {}
         self._request_locks: dict[tuple[str, str], threading.Lock] = {}
@@ -112,7 +113,10 @@ class Gateway:
     @contextmanager
     def for_process(self) -> Iterator[None]:
         """Take the calls of modules that are used by themselves, from whichever thread they come."""
-        caps = (*dspy.settings.get(_CAPS_SETTING, ()), self)
+        self._is_in_main_thread = threading.current_thread() is threading.main_thread()
+        # A thread that inherited no cap is within the main thread's, but not within those of the threads beside it.
+        enclosing = dspy.settings.get(_CAPS_SETTING) or [cap for cap in _open_caps if cap._is_in_main_thread]
+        caps = (*enclosing, self)
         with self._open(), dspy.context(**{_CAPS_SETTING: caps}):
             _open_caps.append(self)
             try:

@@ -67,7 +67,6 @@ def test_an_inner_cap_does_not_lift_an_outer_one(twin, server):
     assert 0 < bill(server) <= CAP
 
 
-@pytest.mark.xfail(strict=True, reason="`Gateway.for_process` nests only within the caps that the thread inherited.")
 def test_a_cap_that_a_thread_opens_does_not_lift_the_one_around_that_thread(twin, server):
     def trial():
         with narriva.capped(max_cost=9):
