@@ -104,6 +104,8 @@ class Export:
     """How many rows were dropped for each reason."""
     notes: list[str] = field(default_factory=list)
     respondents: tuple[str, ...] = ()
+    row_digests: Mapping[int, int] = field(default_factory=dict)
+    """A digest of each row's cells as they were read, by its number in the file."""
 
     def __post_init__(self) -> None:
         for column, name in zip(self.columns, distinct(column.name for column in self.columns), strict=True):

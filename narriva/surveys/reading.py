@@ -9,6 +9,7 @@ from narriva.surveys.building import build
 from narriva.surveys.codebook import apply_codebook
 from narriva.surveys.column import Export
 from narriva.surveys.formats import forms, labelled, long, plain, qualtrics, surveymonkey
+from narriva.surveys.identity import digest_rows, identities_of
 from narriva.surveys.inference.steps import infer
 from narriva.surveys.survey import Survey
 from narriva.surveys.tables import Source, Table, read_table, source_name
@@ -56,12 +57,14 @@ def read_survey(
             )
     files = {"file": source, "codebook": codebook, "qsf": qsf}
     file_names = {key: Path(file).name for key, file in files.items() if isinstance(file, str | Path)}
-    return replace(survey, origin={**survey.origin, **file_names, "demographics": demographics})
+    origin = {**survey.origin, **file_names, "demographics": demographics}
+    return replace(survey, origin=origin, identities=identities_of(export))
 
 
 def understand(source: Source, *, codebook: File = None, qsf: File = None) -> Export:
     """Read the file, infer what each column is, and apply the codebook if there is one."""
     export = _read(source, Path(qsf) if qsf else None)
+    export.row_digests = digest_rows(export)
     with about(source_name(source)):
         infer(export)
     if codebook:

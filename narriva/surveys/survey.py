@@ -34,6 +34,8 @@ class Survey:
     """How the file was read: its format, its weight column, the rows dropped, and any recodes."""
     flags: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """Who may not have answered with care, by reason. They stay in the survey."""
+    identities: tuple[str, ...] = ()
+    """What tells each respondent apart in any version of the file, if their name does not. See `identity.py`."""
 
     @classmethod
     def of_one(cls, answers: Sequence[Answer]) -> "Survey":
