@@ -14,8 +14,10 @@ from narriva.experiments import cross_study, domains, in_study, iterations, them
 from narriva.experiments.lab import Finding, Lab
 from narriva.jobs import spending, writing
 from narriva.jobs.checkpoints import Checkpoints
+from narriva.jobs.forgotten import enrol
 from narriva.models.naming import withholds_sensitive
 from narriva.models.rehearsal import Rehearsal
+from narriva.outputs import Outputs, set_aside_unlisted
 from narriva.panels.summary import tracked_parameters
 from narriva.result import Result
 from narriva.seeds import digest
@@ -24,7 +26,8 @@ from narriva.storage.calls import Spending
 from narriva.storage.folder import Folder
 from narriva.surveys.reading import read_survey
 from narriva.surveys.survey import Survey
-from narriva.surveys.tables import Source, write_table
+from narriva.surveys.tables import Source
+from narriva.surveys.writing import write_table
 from narriva.tracking import Tracker
 
 
@@ -102,26 +105,29 @@ class StudyJob:
             target = read_survey(target, codebook=target_codebook, demographics=not isinstance(target, Survey))
             if withholds_sensitive(settings):
                 target = target.without_sensitive()
-        self.lab = Lab(writing.read_split(source, settings), settings, Checkpoints(), limit, target)
+        self.lab = Lab(writing.read_split(source, settings, out), settings, Checkpoints(), limit, target)
 
     def estimate(self) -> spending.Estimate:
         return spending.estimate(self.lab.settings, self._rehearse, self.out)
 
-    def run(self) -> Study:
+    def run(self, outputs: Outputs) -> Study:
         settings = spending.authorize(self.lab.settings, self._rehearse)
         folder = Folder(self.out, create=True)
         checkpoints = Checkpoints(folder)
+        set_aside_unlisted(self.out, [*self.out.glob("*.csv"), *self.out.glob("*.png")])
+        outputs.check(self.out / f"{self.name}.csv", self.out / f"{self.name}.png")
         with folder.writing(), spending.calling(folder, settings):
+            enrol(self.lab.survey, folder)
             finding = self.design.run(replace(self.lab, checkpoints=checkpoints))
         engine = ", ".join(dict.fromkeys(lm.model for lm in settings.lms.values())) or "embedded"
-        figure = self._draw(finding, engine)
+        figure = self._draw(finding, engine, outputs)
         study = Study(
             name=self.name,
             engine=engine,
             table=finding.table,
             differences=finding.differences,
             notes=list(finding.notes),
-            files=[*map(str, self._write_tables(finding)), str(figure)],
+            files=[*map(str, self._write_tables(finding, outputs)), str(figure)],
             failures=checkpoints.failures,
             spending=folder.calls.spending(),
         )
@@ -131,18 +137,19 @@ class StudyJob:
     def _rehearse(self, rehearsal: Rehearsal) -> None:
         self.design.run(self.lab)
 
-    def _write_tables(self, finding: Finding) -> list[Path]:
+    def _write_tables(self, finding: Finding, outputs: Outputs) -> list[Path]:
         tables = {self.name: finding.table.reset_index(), f"{self.name}-differences": finding.differences}
         tables |= {f"{self.name}-{ending}": table.reset_index() for ending, table in finding.details.items()}
         by_path = {self.out / f"{name}.csv": table for name, table in tables.items() if not table.empty}
         for path, table in by_path.items():
-            write_table(table.round(4), path)
+            write_table(table.round(4), path, outputs)
         return list(by_path)
 
-    def _draw(self, finding: Finding, engine: str) -> Path:
+    def _draw(self, finding: Finding, engine: str, outputs: Outputs) -> Path:
         path = self.out / f"{self.name}.png"
         height = 1.6 + 0.42 * max(len(finding.table), len(finding.differences) // 2, 4)
-        with plots.drawing(path, finding.charts, height, f"{self.name} (engine: {engine}; 95% intervals)") as axes:
+        title = f"{self.name} (engine: {engine}; 95% intervals)"
+        with outputs.writing(path) as partial, plots.drawing(partial, finding.charts, height, title) as axes:
             finding.draw(axes)
         return path
 

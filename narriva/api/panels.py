@@ -10,6 +10,7 @@ from narriva.api.options import CompileOptions, ModelOptions, spelled_out
 from narriva.evaluation.panel import EvaluateJob
 from narriva.evaluation.results import Evaluation
 from narriva.jobs.spending import Estimate
+from narriva.outputs import Outputs
 from narriva.panels.compiling import CompileJob
 from narriva.panels.predicting import Personas, PredictJob
 from narriva.panels.summary import Summary, summarize
@@ -74,6 +75,7 @@ def predict(
     *,
     personas: Personas = None,
     explain: bool = False,
+    force: bool = False,
     **options: Unpack[ModelOptions],
 ) -> pd.DataFrame:
     """`asks` with `answer`, `confidence` and `probabilities` added; `because` on `explain`; `error` if a call failed.
@@ -81,7 +83,7 @@ def predict(
     `personas` replaces the panel's own: a file or folder from `export`, or texts by respondent.
     """
     job = PredictJob(open_panel(panel), asks, personas, explain, Settings.of(options))
-    return job.run(None if out is None else Path(out))
+    return job.run(None if out is None else Path(out), Outputs(force))
 
 
 @spelled_out

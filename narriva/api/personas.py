@@ -57,11 +57,14 @@ def export(
     return export_personas(_share(panel, Path(out)), None, force=False)
 
 
-def load(panel: str | Path | Panel, source: str | Path) -> "Loaded":
-    """Take edited personas into the panel: all of them or, if any line cannot be read, none."""
+def load(panel: str | Path | Panel, source: str | Path, *, force: bool = False) -> "Loaded":
+    """Take edited personas into the panel: all of them or, if any line cannot be read, none.
+
+    Rules and edits that reached the panel after the export stay, unless `force` takes the files as they are.
+    """
     from narriva.panels.editing import load_edits
 
-    return load_edits(open_panel(panel), Path(source))
+    return load_edits(open_panel(panel), Path(source), force=force)
 
 
 def forget(panel: str | Path | Panel, respondent: str) -> "Forgotten":

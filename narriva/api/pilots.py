@@ -6,6 +6,7 @@ from typing import Unpack
 
 from narriva.api.options import ModelOptions, spelled_out
 from narriva.jobs.spending import Estimate
+from narriva.outputs import Outputs
 from narriva.pilots.simulating import SimulateJob, Simulation
 from narriva.settings import Settings
 from narriva.storage.panel import Panel, open_panel
@@ -22,6 +23,7 @@ def simulate(
     limit: int | None = None,
     synthetic: bool = False,
     follow_up_size: int | None = None,
+    force: bool = False,
     **options: Unpack[ModelOptions],
 ) -> Simulation:
     """Each option's weighted share with a 95% interval, overall and `by` attributes, on up to `limit` personas.
@@ -29,7 +31,9 @@ def simulate(
     `out` is a folder for a table and a plot; for `synthetic` responses; and for a follow-up sample to `correct` with.
     """
     job = SimulateJob(open_panel(panel), questions, by or (), limit, Settings.of(options))
-    return job.run(None if out is None else Path(out), synthetic=synthetic, follow_up_size=follow_up_size)
+    return job.run(
+        None if out is None else Path(out), Outputs(force), synthetic=synthetic, follow_up_size=follow_up_size
+    )
 
 
 @spelled_out

@@ -9,6 +9,7 @@ import pandas as pd
 from narriva.api.options import CompileOptions, spelled_out
 from narriva.experiments.running import Study, StudyJob
 from narriva.jobs.spending import Estimate
+from narriva.outputs import Outputs
 from narriva.settings import Settings
 from narriva.surveys.survey import Survey
 from narriva.surveys.tables import Source
@@ -24,13 +25,14 @@ def experiment(
     limit: int | None = None,
     target: Source | Survey | None = None,
     target_codebook: str | Path | None = None,
+    force: bool = False,
     **options: Unpack[CompileOptions],
 ) -> Study:
     """Run a study on a sample of `limit` respondents. `target` is the survey that `cross-study` predicts.
 
     The tables and the figure go into `out`, which also keeps finished work and a model's replies.
     """
-    return StudyJob(name, survey, Path(out), limit, target, target_codebook, Settings.of(options)).run()
+    return StudyJob(name, survey, Path(out), limit, target, target_codebook, Settings.of(options)).run(Outputs(force))
 
 
 @spelled_out
@@ -57,6 +59,7 @@ def sweep(
     jobs: int = 2,
     limit: int | None = None,
     ranges: Mapping[str, Sequence[Any]] | None = None,
+    force: bool = False,
     **options: Unpack[CompileOptions],
 ) -> pd.DataFrame:
     """A row for each trial, on a seeded sample of `limit` respondents. The table's `attrs` hold the advice.
@@ -64,7 +67,7 @@ def sweep(
     `ranges` has the ends of `candidates`, `iterations`, `temperature` or `length`, or the names for `template`.
     `jobs` trials run side by side. `out` keeps scores and replies, so that the same call resumes.
     """
-    return SweepJob(survey, Path(out), trials, limit, ranges or {}, Settings.of(options)).run(jobs)
+    return SweepJob(survey, Path(out), trials, limit, ranges or {}, Settings.of(options)).run(jobs, Outputs(force))
 
 
 @spelled_out

@@ -5,6 +5,7 @@ from typing import Unpack
 
 from narriva.api.options import InspectOptions, spelled_out
 from narriva.errors import NarrivaError, about
+from narriva.outputs import write_private
 from narriva.settings import Settings
 from narriva.surveys.building import build
 from narriva.surveys.codebook import codebook_text
@@ -39,7 +40,7 @@ def inspect(
     with about(source_name(source)):
         survey = build(export, demographics=settings.demographics)
     if write_codebook:
-        Path(write_codebook).write_text(codebook_text(export), encoding="utf-8")
+        write_private(Path(write_codebook), codebook_text(export))
     if trace:
         write_trace(export, Path(trace))
     return describe(export, survey, demographics=settings.demographics)

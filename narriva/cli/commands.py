@@ -95,13 +95,15 @@ def show(panel: str, respondent: str | None, scopes: bool, as_json: bool) -> Non
 @click.argument("panel")
 @click.argument("respondent", required=False)
 @click.option("--out", required=True, help="A .jsonl file, a folder for Markdown, or for one respondent a .json file.")
-@click.option("--force", is_flag=True, help="Replace Markdown files that differ from the panel.")
+@options.force
 @click.option("--share", is_flag=True, help="Write a panel without answers, attributes, stored replies or ids.")
 @options.as_json
 def export(panel: str, respondent: str | None, out: str, force: bool, share: bool, as_json: bool) -> None:
     """Write the personas to files, or one respondent's as a portable file."""
     if respondent is not None:
-        api.open_person(panel, respondent).export(out)
+        if share:
+            raise click.UsageError("One person's file holds their answers, so it cannot take --share.")
+        api.open_person(panel, respondent).export(out, force=force)
         print_result({"out": out}, as_json, f"Wrote {out}. It is personal data.")
         return
     opened = api.open_panel(panel)
@@ -113,26 +115,28 @@ def export(panel: str, respondent: str | None, out: str, force: bool, share: boo
 @narriva.command()
 @click.argument("panel")
 @click.argument("personas")
+@click.option("--force", is_flag=True, help="Take the files as they are, even if that undoes later rules or edits.")
 @options.as_json
-def load(panel: str, personas: str, as_json: bool) -> None:
+def load(panel: str, personas: str, force: bool, as_json: bool) -> None:
     """Take edited personas, and people's own rules, back into a panel."""
-    print_result(api.load(panel, personas), as_json, print_loaded_personas)
+    print_result(api.load(panel, personas, force=force), as_json, print_loaded_personas)
 
 
 @narriva.command(cls=ModelCommand)
 @click.argument("panel")
 @click.argument("asks")
-@click.option("--out", default="predictions.csv", show_default=True, help="The CSV file to write.")
+@click.option("--out", default="predictions.csv", show_default=True, help="A .csv, .tsv or .jsonl file.")
+@options.force
 @click.option("--personas", help="Use these personas, from a .jsonl file or a Markdown folder.")
 @click.option("--explain", is_flag=True, help="Add the persona lines behind each answer.")
 @options.model_calls
 @options.as_json
-def predict(panel: str, asks: str, out: str, estimate: bool, as_json: bool, **arguments: Any) -> None:
+def predict(panel: str, asks: str, out: str, force: bool, estimate: bool, as_json: bool, **arguments: Any) -> None:
     """Predict answers. ASKS is a table with the columns respondent, question and options."""
     if estimate:
         print_estimate(api.estimate_prediction(panel, asks, **arguments), as_json)
         return
-    predictions = api.predict(panel, asks, out, **arguments)
+    predictions = api.predict(panel, asks, out, force=force, **arguments)
     failed = int(predictions["answer"].isna().sum())
     engine = arguments["lm"] or "embedded"
     summary = {"predicted": len(predictions) - failed, "failed": failed, "out": out, "engine": engine}

@@ -7,6 +7,7 @@ from narriva.cli.terminal import Result, print_text
 
 _MAX_FAILURES_LISTED = 5
 _MISSING_RESPONDENTS = {
+    "forgotten": "Respondents who were forgotten, and stay out",
     "without_answers": "Respondents with no generation answers, and so no persona",
     "unfinished": "Respondents not compiled yet",
     "failed": "Respondents who failed to compile (run the compile command again to retry)",
@@ -25,6 +26,8 @@ def print_compilation(summary: Result) -> None:
     _print_excluded_columns(summary["excluded_columns"])
     for line in describe_dropped_and_flagged(summary):
         print_text(line)
+    for old, new in summary["renamed"].items():
+        print_text(f'"{old}" is "{new}" in this file, and has kept their rules and recorded answers.')
     print_run_details(summary)
     print_text(
         "The panel holds people's answers: it is personal data. `narriva export --share` makes a copy without them."

@@ -21,12 +21,13 @@ from narriva.cli.terminal import MAX_COLUMNS, Result, print_result, print_table,
 @click.option(
     "--follow-up", "follow_up_size", type=int, metavar="N", help="Draw people to ask for real; see `correct`."
 )
+@options.force
 @options.model_calls
 @options.as_json
 def simulate(panel: str, questions: str, estimate: bool, as_json: bool, **arguments: Any) -> None:
     """Pilot a questionnaire: a CSV with the columns question and options, YAML, or a Qualtrics QSF."""
     # An estimate writes nothing, so it does not take these.
-    output_arguments = {name: arguments.pop(name) for name in ("out", "synthetic", "follow_up_size")}
+    output_arguments = {name: arguments.pop(name) for name in ("out", "force", "synthetic", "follow_up_size")}
     if estimate:
         print_estimate(api.estimate_simulation(panel, questions, **arguments), as_json)
     else:
@@ -36,10 +37,11 @@ def simulate(panel: str, questions: str, estimate: bool, as_json: bool, **argume
 @click.command()
 @click.argument("pilot")
 @click.argument("answers", required=False)
+@options.force
 @options.as_json
-def correct(pilot: str, answers: str | None, as_json: bool) -> None:
+def correct(pilot: str, answers: str | None, force: bool, as_json: bool) -> None:
     """Correct a pilot with real answers: its follow-up.csv filled in, or another file like it."""
-    print_result(api.correct(pilot, answers), as_json, _print_correction)
+    print_result(api.correct(pilot, answers, force=force), as_json, _print_correction)
 
 
 COMMANDS = (simulate, correct)

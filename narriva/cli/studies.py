@@ -19,15 +19,16 @@ from narriva.settings import STUDIES
 @options.ranges
 @click.option("--limit", type=int, help="Respondents to sample.  [default: 50]")
 @click.option("--out", default="sweep", show_default=True, help="The folder for results and finished work.")
+@options.force
 @options.settings
 @options.model_calls
 @options.as_json
-def sweep(file: str, estimate: bool, as_json: bool, **arguments: Any) -> None:
+def sweep(file: str, force: bool, estimate: bool, as_json: bool, **arguments: Any) -> None:
     """Search B, I and temperature on calibration answers. Run it again to resume."""
     if estimate:
         print_estimate(api.estimate_sweep(file, **arguments), as_json)
         return
-    trials = api.sweep(file, **arguments)
+    trials = api.sweep(file, force=force, **arguments)
     advice = {str(name): value for name, value in trials.attrs.items()}
     print_result({"trials": trials.to_dict("records"), **advice}, as_json, _print_sweep)
 
@@ -39,10 +40,11 @@ def sweep(file: str, estimate: bool, as_json: bool, **arguments: Any) -> None:
 @click.option("--target-codebook", metavar="FILE", help="The target's codebook.")
 @click.option("--limit", type=int, help="Respondents to sample.")
 @click.option("--out", default="study", show_default=True, help="The folder for tables, figures and finished work.")
+@options.force
 @options.settings
 @options.model_calls
 @options.as_json
-def experiment(name: str, file: str, estimate: bool, as_json: bool, **arguments: Any) -> None:
+def experiment(name: str, file: str, force: bool, estimate: bool, as_json: bool, **arguments: Any) -> None:
     """Run a study of the paper. Run it again to resume.
 
     NAME is in-study, tokens, domains, cross-study or iterations; or, with a language model, theories or themes.
@@ -50,17 +52,18 @@ def experiment(name: str, file: str, estimate: bool, as_json: bool, **arguments:
     if estimate:
         print_estimate(api.estimate_experiment(name, file, **arguments), as_json)
     else:
-        print_result(api.experiment(name, file, **arguments).to_json_values(), as_json, _print_study)
+        print_result(api.experiment(name, file, force=force, **arguments).to_json_values(), as_json, _print_study)
 
 
 @click.command()
 @click.argument("panel")
 @click.option("--out", default="report.html", show_default=True, help="The page to write.")
 @click.option("--personas", is_flag=True, help="Add a searchable list of personas, which are personal data.")
+@options.force
 @options.as_json
-def report(panel: str, out: str, personas: bool, as_json: bool) -> None:
+def report(panel: str, out: str, personas: bool, force: bool, as_json: bool) -> None:
     """Write one self-contained page of scores, charts and methods."""
-    path = api.report(panel, out, personas=personas)
+    path = api.report(panel, out, personas=personas, force=force)
     print_result({"out": str(path)}, as_json, f"Wrote {path}.")
 
 

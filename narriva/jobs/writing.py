@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from narriva.blend import Blend
 from narriva.embedded.engine import Engine
 from narriva.embedded.fitting import too_large
 from narriva.errors import NarrivaError
+from narriva.jobs.forgotten import without_forgotten
 from narriva.models.naming import with_models, withholds_sensitive
 from narriva.models.rehearsal import Rehearsal
 from narriva.optimizers.presets import PRESETS
@@ -45,14 +47,14 @@ def resolve(settings: Settings, *, may_choose_template: bool = False) -> Setting
     return settings
 
 
-def read_split(source: Source | Survey, settings: Settings) -> Split:
-    """The survey, without what these models must not see, and the role of each answer."""
+def read_split(source: Source | Survey, settings: Settings, out: Path) -> Split:
+    """The survey, with each answer's role. It lacks what these models must not see, and those forgotten in `out`."""
     survey = read_survey(source, codebook=settings.codebook, qsf=settings.qsf, demographics=settings.demographics)
     if withholds_sensitive(settings):
         survey = survey.without_sensitive()
         if not survey.questions:
             raise NarrivaError("Every question of this survey is sensitive. Use a local model, or add --sensitive.")
-    roles = split(survey, settings.holdout, settings.seed)
+    roles = split(without_forgotten(survey, out), settings.holdout, settings.seed)
     if needs_population(settings) and (reason := too_large(roles.generation.answered())):
         raise NarrivaError(reason)
     return roles

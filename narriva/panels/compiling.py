@@ -11,10 +11,12 @@ from narriva.embedded.engine import Engine
 from narriva.embedded.fitting import too_large
 from narriva.errors import CallFailed, RunStopped
 from narriva.jobs import spending, writing
+from narriva.jobs.forgotten import check_none_forgotten
 from narriva.models.rehearsal import Rehearsal
 from narriva.optimizers.choosing import compile_best
 from narriva.optimizers.presets import PRESETS
 from narriva.panels.calibrating import learn_blend, rehearse_blend
+from narriva.panels.recompiling import make_way
 from narriva.panels.summary import track
 from narriva.personas.persona import Iteration
 from narriva.programs.templates import BEST, THEORIES
@@ -32,7 +34,7 @@ class CompileJob:
         check_range("limit", limit, 1, whole=True)
         self.out = out
         self.settings = writing.resolve(settings, may_choose_template=True)
-        self.split = writing.read_split(source, self.settings)
+        self.split = writing.read_split(source, self.settings, out)
         generation = self.split.generation
         self.respondents = [generation.respondents[row] for row in np.flatnonzero(generation.responded)[:limit]]
         self.needs_population = writing.needs_population(self.settings)
@@ -48,7 +50,9 @@ class CompileJob:
         folder = Folder(self.out, create=True)
         with folder.writing():
             recipe = writing.recipe_of(settings, self.split.survey)
-            panel = Panel.begin(folder, self.split, recipe, recompile=recompile)
+            check_none_forgotten(self.split.survey, folder)
+            make_way(folder, self.split.survey, recipe, recompile=recompile)
+            panel = Panel.begin(folder, self.split, recipe)
             panel.manifest.wanted = max(len(self.respondents), panel.manifest.wanted)
             try:
                 with spending.calling(folder, settings):
@@ -63,11 +67,15 @@ class CompileJob:
         settings = self.settings
         if (self.needs_population or self.blends) and panel.engine is None:
             with progress("Learning the population"):
-                panel.save_population(fit_calibrated(self.split.generation, settings.length, settings.seed))
+                panel.save_population(fit_calibrated(panel.split.generation, settings.length, settings.seed))
         # The mix is learned from the finished personas. Until then it is a neutral one.
-        compiler = _RespondentCompiler(self.split, settings, panel.engine, Blend() if self.blends else None)
+        compiler = _RespondentCompiler(panel.split, settings, panel.engine, Blend() if self.blends else None)
         done = {name for name, record in panel.records if record.iterations}
-        for name, result in for_each("Compiling", compiler, [name for name in self.respondents if name not in done]):
+        generation = panel.split.generation
+        waiting = [
+            name for name in self.respondents if name not in done and generation.responded[generation.rows[name]]
+        ]
+        for name, result in for_each("Compiling", compiler, waiting):
             if isinstance(result, CallFailed):
                 panel.records.update(name, failure=str(result))
             else:

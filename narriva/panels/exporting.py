@@ -1,12 +1,16 @@
 """Writes a panel's personas to files."""
 
 import json
+from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 
 import pandas as pd
 
 from narriva.errors import NarrivaError
-from narriva.personas.files import write_markdown
+from narriva.outputs import Outputs
+from narriva.personas.files import read_personas, stamp_of, write_markdown
+from narriva.personas.persona import Persona
 from narriva.storage.panel import Panel
 
 
@@ -20,12 +24,31 @@ def export_personas(panel: Panel, out: Path | None, *, force: bool) -> pd.DataFr
         if persona.narrative and persona.statements:
             row["evidence"] = persona.statements
         rows.append(row | {"engine": panel.engine_name, "template": chosen_templates[name] or panel.template})
-    if out is not None:
-        panel.check_output(out)
-        if out.suffix.lower() == ".jsonl":
-            out.write_text("".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows), encoding="utf-8")
-        elif out.suffix and not out.is_dir():
-            raise NarrivaError(f"{out} is neither a .jsonl file nor a folder for Markdown files.")
-        else:
-            write_markdown(personas, out, force=force)
+    if out is None:
+        return pd.DataFrame(rows)
+
+    panel.check_output(out)
+    stamps = {name: stamp_of(name, persona) for name, persona in personas.items()}
+    if out.suffix.lower() == ".jsonl":
+        lines = [json.dumps(row | {"stamp": stamps[row["respondent"]]}, ensure_ascii=False) + "\n" for row in rows]
+        with Outputs(force or _is_all_loaded(out, personas)).writing(out) as partial:
+            partial.write_text("".join(lines), encoding="utf-8")
+    elif out.suffix and not out.is_dir():
+        raise NarrivaError(f"{out} is neither a .jsonl file nor a folder for Markdown files.")
+    else:
+        write_markdown(personas, out, force=force)
+    # A panel that cannot be written to takes no edits either.
+    with suppress(NarrivaError), panel.folder.transaction():
+        panel.folder.exports.note_exported(personas, stamps)
     return pd.DataFrame(rows)
+
+
+def _is_all_loaded(path: Path, personas: Mapping[str, Persona]) -> bool:
+    """Whether the file is an export whose edits are all in the panel."""
+    try:
+        filed = read_personas(path) if path.is_file() else {}
+    except NarrivaError:
+        return False
+    return bool(filed) and all(
+        str(entry.persona) == str(personas.get(name)) and not entry.has_more for name, entry in filed.items()
+    )

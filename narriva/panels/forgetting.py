@@ -8,11 +8,10 @@ from narriva.embedded.crossfit import fit_calibrated
 from narriva.embedded.population import Population
 from narriva.errors import NarrivaError
 from narriva.result import Result
-from narriva.seeds import digest
 from narriva.storage.folder import Folder
-from narriva.storage.panel import Panel, save_answers
+from narriva.storage.panel import Panel, describe_survey, save_answers
 from narriva.surveys.splits import Split
-from narriva.surveys.survey import MISSING
+from narriva.surveys.survey import Survey, is_forgotten
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -23,39 +22,46 @@ class Forgotten(Result):
 
 
 def forget_respondent(folder: Folder, name: str) -> Forgotten:
+    manifest = folder.manifest
     with folder.writing():
-        in_survey = name in folder.manifest.respondents
-        if not name or not (in_survey or folder.mentions(name)):
+        in_panel = name in manifest.respondents
+        # The folder of a study or a sweep from 0.2.0 does not list everybody whom its population models hold.
+        in_study = not manifest.recipe and (name in manifest.marks or not manifest.marks)
+        if not name or is_forgotten(name) or not (in_panel or in_study or folder.mentions(name)):
             raise NarrivaError(
                 f'{folder.path} has no respondent "{name}". `narriva inspect FILE --trace` ties ids to names.'
             )
-        if in_survey and folder.manifest.shared:
+        if in_panel and manifest.shared:
             raise NarrivaError(
                 f"{folder.path} has no answers to refit on. Forget them in the original, and share again."
             )
-        remaining = [f"MLflow run {run}: personas.json" for run in folder.manifest.tracked_personas]
-        remaining += [f"The batch file {file}, and its results" for file in folder.calls.batch_files(name)]
-        if in_survey:
-            _refit_without(Panel(folder), name)
-        with folder.erasing(name):
-            if in_survey:
-                _remove_from_manifest(Panel(folder), name)
+        names = folder.roster.names_of(name)
+        remaining = [f"MLflow run {run}: personas.json" for run in manifest.tracked_personas]
+        batch_files = sorted({file for their_name in names for file in folder.calls.batch_files(their_name)})
+        remaining += [f"The batch file {file}, and its results" for file in batch_files]
+        survey = _refit_without(Panel(folder), name) if in_panel else None
+        with folder.erasing(names):
+            folder.roster.forget(name, in_survey=in_panel or in_study)
+            if survey:
+                _remove_from_manifest(Panel(folder), name, survey)
     return Forgotten(name, remaining)
 
 
-def _refit_without(panel: Panel, name: str) -> None:
+def _refit_without(panel: Panel, name: str) -> Survey:
     """Their row stays, blank, so that the panel is whole at every step and an interrupted run can be repeated."""
-    survey = panel.split.survey
-    others = np.arange(len(survey.respondents)) != survey.rows[name]
-    answers = np.where(others[:, None], survey.answers, MISSING)
-    weights = None if survey.weights is None else survey.weights * others
-    split = Split(replace(survey, answers=answers, weights=weights), panel.split.roles * others[:, None])
+    row = panel.split.survey.rows[name]
+    survey = panel.split.survey.forgetting([row])
+    others = np.arange(len(survey.respondents)) != row
+    split = Split(survey, panel.split.roles * others[:, None])
     if not split.generation.responded.any():
         raise NarrivaError(f"{panel.path} holds nobody else. Delete the folder.")
     if panel.engine:
         refitted = fit_calibrated(split.generation, panel.settings.length, panel.settings.seed)
         panel.save_population(_with_scopes_of(panel.engine.population, refitted))
+    # Once their answers are gone, nothing would tell which questions were theirs alone.
+    panel.manifest.questions = survey.questions
     save_answers(panel.folder, split)
+    return survey
 
 
 def _with_scopes_of(old: Population, refitted: Population) -> Population:
@@ -69,14 +75,10 @@ def _with_scopes_of(old: Population, refitted: Population) -> Population:
     return replace(refitted, scopes=tuple(scopes))
 
 
-def _remove_from_manifest(panel: Panel, name: str) -> None:
+def _remove_from_manifest(panel: Panel, name: str, survey: Survey) -> None:
     manifest, record = panel.manifest, panel.records.get(name)
-    respondents = manifest.respondents
-    row = respondents.index(name)
-    manifest.respondents = (*respondents[:row], f"(forgotten {row + 1})", *respondents[row + 1 :])
-    manifest.attributes = {key: (*values[:row], "", *values[row + 1 :]) for key, values in manifest.attributes.items()}
-    manifest.flags = {why: tuple(other for other in names if other != name) for why, names in manifest.flags.items()}
+    describe_survey(manifest, survey)
     if record.iterations or record.failure:
         manifest.wanted -= 1
-    # Compiling the same file again must not bring them back unasked.
-    manifest.recipe = replace(panel.recipe, data=digest("forgotten", panel.recipe.data))
+    # The same file, read without them, has this fingerprint. So the same compile command still resumes.
+    manifest.recipe = replace(panel.recipe, data=survey.fingerprint)

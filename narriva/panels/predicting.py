@@ -1,7 +1,7 @@
 """Predicts the answers to a table of questions."""
 
-from collections.abc import Mapping
-from functools import partial
+from collections.abc import Mapping, Sequence
+from functools import lru_cache, partial
 from pathlib import Path
 
 import pandas as pd
@@ -9,6 +9,7 @@ import pandas as pd
 from narriva.errors import CallFailed, NarrivaError, about, hint
 from narriva.jobs.predicting import PanelPredictor
 from narriva.jobs.spending import Estimate
+from narriva.outputs import Outputs
 from narriva.personas.files import read_personas
 from narriva.personas.persona import Persona
 from narriva.programs.backends.base import Backend, Forecast
@@ -17,8 +18,9 @@ from narriva.settings import Settings
 from narriva.storage.panel import Panel
 from narriva.surveys.asks import asked_questions
 from narriva.surveys.formats.long import reserved_names
-from narriva.surveys.question import Question
-from narriva.surveys.tables import Source, read_both, source_name, write_table
+from narriva.surveys.question import Question, join_options, split_options
+from narriva.surveys.tables import Source, read_both, source_name
+from narriva.surveys.writing import table_writer, write_table
 from narriva.text import tidy
 
 Personas = str | Path | Mapping[str, str] | None
@@ -44,20 +46,23 @@ class PredictJob:
     def estimate(self) -> Estimate:
         return self.predictor.estimate(self._predict)
 
-    def run(self, out: Path | None) -> pd.DataFrame:
+    def run(self, out: Path | None, outputs: Outputs) -> pd.DataFrame:
         if out is not None:
             self.predictor.panel.check_output(out, *self.inputs)
+            table_writer(out)
+            outputs.check(out)
         table = self.predictor.run(self._predict)
         if out is not None:
-            write_table(table, out)
+            write_table(table, out, outputs)
         return table
 
     def _predict(self) -> pd.DataFrame:
         backend = self.predictor.backend
         backend.prepare(self.questions)
-        options = ["|".join(question.options) for question in self.questions]
+        options = [join_options(question.options) for question in self.questions]
         if "options" in self.tidied:
             options = list(self.as_given["options"].astype(object).where(self.tidied["options"] != "", options))
+        labels = [_as_spelt(cell, question) for cell, question in zip(options, self.questions, strict=True)]
         asked = {name: list(dict.fromkeys(self.questions[row] for row in rows)) for name, rows in self.rows_of.items()}
         work = partial(_forecast, backend, self.personas, asked, self.explain)
         results: list[dict[str, object]] = [{} for _ in self.questions]
@@ -66,7 +71,7 @@ class PredictJob:
                 if isinstance(forecasts, CallFailed):
                     results[row] = {"error": str(forecasts)}
                 else:
-                    results[row] = _result_cells(options[row].split("|"), forecasts[self.questions[row]])
+                    results[row] = _result_cells(labels[row], forecasts[self.questions[row]])
         return self._beside_input(results, options)
 
     def _beside_input(self, results: list[dict[str, object]], options: list[str]) -> pd.DataFrame:
@@ -85,7 +90,17 @@ def _personas_of(respondents: list[str], panel: Panel, replacements: Personas) -
     if replacements is None:
         return {name: panel.persona(name) for name in respondents}
     if isinstance(replacements, str | Path):
-        given = read_personas(Path(replacements))
+        filed = read_personas(Path(replacements))
+        for name, entry in filed.items():
+            if (
+                panel.manifest.names_reused
+                and entry.stamp
+                and not panel.folder.exports.base(name, entry.stamp, entry.file)
+            ):
+                raise NarrivaError(
+                    f'{entry.file} is from a compile in which "{name}" may be somebody else. Export again.'
+                )
+        given = {name: entry.persona for name, entry in filed.items()}
     else:
         given = {tidy(str(name)): Persona.parse(str(text)) for name, text in replacements.items()}
     if missing := [name for name in respondents if name not in given]:
@@ -99,7 +114,14 @@ def _forecast(
     return dict(zip(asked[name], backend.forecast(personas[name], asked[name], explain=explain), strict=True))
 
 
-def _result_cells(options: list[str], forecast: Forecast) -> dict[str, object]:
+@lru_cache(maxsize=10_000)
+def _as_spelt(cell: object, question: Question) -> Sequence[str]:
+    """The question's options as the user's cell spells them, so that the answer can be compared with that."""
+    spelt = split_options(str(cell))
+    return spelt if tuple(map(tidy, spelt)) == question.options else question.options
+
+
+def _result_cells(options: Sequence[str], forecast: Forecast) -> dict[str, object]:
     probabilities = forecast.probabilities
     return {
         "answer": options[int(probabilities.argmax())].strip(),

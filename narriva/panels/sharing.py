@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from narriva.arrays import Floats
 from narriva.errors import NarrivaError
 from narriva.personas.persona import Iteration
 from narriva.storage.folder import Folder
@@ -12,6 +13,8 @@ from narriva.storage.panel import Panel
 from narriva.storage.results import AUDIT, EVERYBODY
 from narriva.surveys.splits import split
 from narriva.surveys.survey import MISSING, Survey
+
+_SMALLEST_POOL = 10
 
 
 def share(panel: Panel, out: Path) -> Panel:
@@ -22,8 +25,9 @@ def share(panel: Panel, out: Path) -> Panel:
     rows = np.random.default_rng().permutation([survey.rows[name] for name in personas])
     aliases = {survey.respondents[row]: f"S{number}" for number, row in enumerate(rows, 1)}
     no_answers = np.full((len(rows), len(survey.questions)), MISSING, dtype=np.int8)
-    weights = None if survey.weights is None else survey.weights[rows]
-    bare = Survey(tuple(aliases.values()), survey.questions, no_answers, weights, origin=survey.origin)
+    weights = None if survey.weights is None else _pooled(survey.weights[rows])
+    is_synthetic = bool(survey.origin.get("synthetic"))
+    bare = Survey(tuple(aliases.values()), survey.questions, no_answers, weights, origin={"synthetic": is_synthetic})
     folder = Folder(out, create=True)
     with folder.writing():
         copy = Panel.begin(folder, split(bare, "none"), replace(panel.recipe, data="shared"))
@@ -39,3 +43,11 @@ def share(panel: Panel, out: Path) -> Panel:
             copy.manifest.wanted = len(aliases)
             copy.manifest.shared = True
     return copy
+
+
+def _pooled(weights: Floats) -> Floats:
+    """Each weight replaced by the mean of ten or more like it, since an exact one could point to a row of the file."""
+    pooled = np.empty(len(weights))
+    for pool in np.array_split(np.argsort(weights, kind="stable"), max(1, len(weights) // _SMALLEST_POOL)):
+        pooled[pool] = weights[pool].mean()
+    return pooled

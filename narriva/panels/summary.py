@@ -42,6 +42,8 @@ class Summary(Result):
     excluded_columns: Mapping[str, str]
     dropped_rows: Mapping[str, int]
     flagged: dict[str, int]
+    renamed: Mapping[str, str]
+    """The new name of each person whose rules or recorded answers moved in the last recompile."""
 
 
 def summarize(panel: Panel) -> Summary:
@@ -80,6 +82,7 @@ def summarize(panel: Panel) -> Summary:
         excluded_columns=manifest.excluded,
         dropped_rows=manifest.origin.get("dropped_rows", {}),
         flagged={reason: len(names) for reason, names in manifest.flags.items()},
+        renamed=manifest.renamed,
     )
 
 

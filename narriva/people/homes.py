@@ -46,6 +46,8 @@ class InPanel:
     def __init__(self, panel: Panel, respondent: str, *, create: bool) -> None:
         self.panel = panel
         self.respondent = respondent
+        self._tenure = self._current_tenure()
+        self._forgotten = panel.manifest.forgotten
         if panel.engine is None:
             raise NarrivaError(f"{panel.path} has no population model. Compile it to the end, and without --paper.")
         record = panel.records.get(respondent)
@@ -65,6 +67,14 @@ class InPanel:
         return self.panel.folder.revision()
 
     def load(self) -> tuple[Journal, Rules]:
+        if self._current_tenure() != self._tenure:
+            raise NarrivaError(
+                f'"{self.respondent}" was forgotten, or {self.panel.path} was recompiled, since they were opened.'
+            )
+        if self.panel.manifest.forgotten != self._forgotten:
+            # The population model was fitted again, without somebody.
+            self._forgotten = self.panel.manifest.forgotten
+            self.panel.reload()
         record = self.panel.records.get(self.respondent)
         journal = record.journal or Journal()
         compiled = record.learned.statements if record.learned else ""
@@ -84,6 +94,14 @@ class InPanel:
 
     def locked(self) -> AbstractContextManager[object]:
         return self.panel.folder.transaction()
+
+    def _current_tenure(self) -> tuple[str, int]:
+        """A value that changes when the name may no longer be this person's."""
+        return self.panel.manifest.id, self.panel.folder.roster.times_forgotten(self.respondent)
+
+
+def save_person(file: PortableFile, journal: Journal, rules: Rules, population: Population | None) -> None:
+    file.write(Persona(statements=journal.statements, rules=rules), journal, population)
 
 
 class InFile:
@@ -115,7 +133,7 @@ class InFile:
         """The file holds them."""
 
     def save(self, journal: Journal, rules: Rules) -> None:
-        self._file.write(Persona(statements=journal.statements, rules=rules), journal, self._population)
+        save_person(self._file, journal, rules, self._population)
 
     def locked(self) -> AbstractContextManager[object]:
         return self._file.locked()

@@ -13,14 +13,15 @@ from narriva.embedded.engine import Engine
 from narriva.embedded.fitting import fit_population
 from narriva.embedded.insight import History
 from narriva.errors import NarrivaError
-from narriva.people.homes import Home, InFile
+from narriva.people.homes import Home, save_person
 from narriva.people.judging import Decision, Judge
 from narriva.personas.journal import Journal
 from narriva.personas.persona import Persona
 from narriva.personas.rules import EXAMPLE, Rule
 from narriva.personas.statements import sentences
 from narriva.settings import DEFAULT_ACCURACY, Settings, check_range
-from narriva.surveys.question import Answer, Question
+from narriva.storage.portable import PortableFile
+from narriva.surveys.question import Answer, Question, options_with_bars, split_options
 from narriva.surveys.survey import Survey
 from narriva.text import tidy
 
@@ -120,13 +121,17 @@ class Person:
         """From a survey's questions. With no survey behind the person there are none to choose from."""
         return history.worth_asking(most) if (history := self._history()) else []
 
-    def export(self, path: str | Path) -> None:
+    def export(self, path: str | Path, *, force: bool = False) -> None:
         """One file with the persona, its answers and the population model, which `open_person` opens anywhere."""
-        if Path(path).exists():
-            raise NarrivaError(f"{path} exists, and may hold answers recorded since. Choose another name.")
+        if Path(path).suffix.lower() not in ("", ".json"):
+            raise NarrivaError(f"One person's file is JSON. End the name of {path} in .json.")
+        if Path(path).exists() and not force:
+            raise NarrivaError(
+                f"{path} exists, and may hold answers recorded since. Choose another name, or add --force."
+            )
         self._history()
         population = self._home.engine.population if self._home.engine else None
-        InFile(Path(path), create=True, population=population).save(self._record, self._rules)
+        save_person(PortableFile(Path(path)), self._record, self._rules, population)
 
     def _refresh(self) -> None:
         with self._lock:
@@ -182,6 +187,8 @@ class Person:
         if options is None and (engine := self._judge.engine):
             same = (own.options for own in engine.population.questions if own.key[0] == Question.of(text, "a|b").key[0])
             options = next(same, next(iter(engine.scales.values())))
+        if isinstance(options, str) and (engine := self._judge.engine):
+            options = split_options(options, options_with_bars(engine.population.questions))
         if options is None:
             raise NarrivaError('Nothing is known of this person\'s options yet. Give them, such as "Yes|No".')
         return Question.of(text, options, context)

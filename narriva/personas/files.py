@@ -4,36 +4,54 @@ import json
 import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
+from typing import NamedTuple
 
 from narriva.errors import NarrivaError, about
+from narriva.outputs import write_private
 from narriva.personas.persona import RULES_HEADING, Persona
 from narriva.personas.rules import EXAMPLE
 from narriva.seeds import digest
 from narriva.text import read_json_lines, read_text, tidy
 
 _OWNER = re.compile(r'<!-- respondent: (".*") -->')
+_STAMP = re.compile(r"<!-- stamp: (\w+) -->")
+_OUR_COMMENTS = ("<!-- respondent: ", "<!-- stamp: ", "<!-- Add your own rules")
+_OUR_FIELDS = {"respondent", "persona", "evidence", "engine", "template", "stamp"}
 _ADVICE = f"<!-- Add your own rules below, one to a line. They outrank everything above. For example: {EXAMPLE} -->"
 
 
-def read_personas(path: Path) -> dict[str, Persona]:
+class FiledPersona(NamedTuple):
+    persona: Persona
+    file: Path
+    stamp: str
+    """Stands for the persona as it was exported. It is empty in a file that somebody else wrote."""
+    has_more: bool = False
+    """Whether somebody has added notes that are no part of the persona."""
+
+
+def stamp_of(respondent: str, persona: Persona) -> str:
+    return digest(respondent, str(persona))[:12]
+
+
+def read_personas(path: Path) -> dict[str, FiledPersona]:
     """From a `.jsonl` file, a Markdown file, or a folder of Markdown files."""
     files = sorted(file for file in path.glob("*.[mM][dD]") if file.name[0] != ".") if path.is_dir() else [path]
-    personas: dict[str, Persona] = {}
+    filed: dict[str, FiledPersona] = {}
     for file in files:
         entries = [_read_markdown(file)] if file.suffix.lower() == ".md" else _read_json_lines(file)
-        for respondent, persona in entries:
-            if personas.setdefault(respondent, persona) != persona:
+        for respondent, entry in entries:
+            if filed.setdefault(respondent, entry).persona != entry.persona:
                 raise NarrivaError(f'{file} has a second, different persona for "{respondent}".')
-    if not personas:
+    if not filed:
         raise NarrivaError(f"{path} holds no personas.")
-    return personas
+    return filed
 
 
 def write_markdown(personas: Mapping[str, Persona], folder: Path, *, force: bool) -> None:
-    """A file that says something else may hold edits that were never loaded, so it is not replaced unasked."""
+    """Write a file for each persona. One with edits that are not in the panel is replaced only by `force`."""
     paths = dict(zip(personas, _file_names(list(personas), folder), strict=True))
     for respondent, path in paths.items():
-        if path.exists() and not force and not _holds(path, respondent, personas[respondent]):
+        if path.exists() and not force and _has_unloaded_edits(path, respondent, personas[respondent]):
             raise NarrivaError(
                 f"{path} differs from the panel. Keep it with `narriva load`, or replace it with --force."
             )
@@ -42,13 +60,15 @@ def write_markdown(personas: Mapping[str, Persona], folder: Path, *, force: bool
         persona = personas[respondent]
         owner = json.dumps(respondent, ensure_ascii=False).replace(">", "\\u003e")
         rules = "".join(f"- {rule.line}\n" for rule in persona.rules)
-        body = f"<!-- respondent: {owner} -->\n{persona.without_rules()}\n\n{RULES_HEADING}\n{_ADVICE}\n{rules}"
-        path.write_text(body, encoding="utf-8")
+        heading = f"<!-- respondent: {owner} -->\n<!-- stamp: {stamp_of(respondent, persona)} -->"
+        write_private(path, f"{heading}\n{persona.without_rules()}\n\n{RULES_HEADING}\n{_ADVICE}\n{rules}")
 
 
-def _holds(path: Path, respondent: str, persona: Persona) -> bool:
-    owner, saved = _read_markdown(path)
-    return owner == respondent and str(saved) == str(persona)
+def _has_unloaded_edits(path: Path, respondent: str, persona: Persona) -> bool:
+    owner, entry = _read_markdown(path)
+    is_as_exported = entry.stamp == stamp_of(owner, entry.persona)
+    is_loaded = owner == respondent and str(entry.persona) == str(persona)
+    return entry.has_more or not (is_as_exported or is_loaded)
 
 
 def _file_names(respondents: list[str], folder: Path) -> Iterator[Path]:
@@ -62,7 +82,7 @@ def _file_names(respondents: list[str], folder: Path) -> Iterator[Path]:
         yield folder / f"{name}.md"
 
 
-def _read_markdown(path: Path) -> tuple[str, Persona]:
+def _read_markdown(path: Path) -> tuple[str, FiledPersona]:
     text = read_text(path)
     with about(path):
         if not text.strip():
@@ -71,13 +91,17 @@ def _read_markdown(path: Path) -> tuple[str, Persona]:
             respondent = json.loads(owner[1]) if (owner := _OWNER.search(text)) else path.stem
         except ValueError as error:
             raise NarrivaError("its `respondent` line is damaged.") from error
-        return respondent, Persona.parse(text)
+        stamp = _STAMP.search(text)
+        comments = re.findall(r"^[ \t]*(<!--.*?-->)", text, flags=re.DOTALL | re.MULTILINE)
+        has_more = any(not comment.startswith(_OUR_COMMENTS) for comment in comments)
+        return respondent, FiledPersona(Persona.parse(text), path, stamp[1] if stamp else "", has_more)
 
 
-def _read_json_lines(path: Path) -> Iterator[tuple[str, Persona]]:
+def _read_json_lines(path: Path) -> Iterator[tuple[str, FiledPersona]]:
     for number, record in read_json_lines(path):
         with about(f"{path}, line {number}"):
             if "respondent" not in record or not isinstance(record.get("persona"), str):
                 raise NarrivaError('it needs a "respondent" and a "persona" text.')
             persona = Persona.parse(record["persona"], statements=str(record.get("evidence") or ""))
-            yield tidy(str(record["respondent"])), persona
+            entry = FiledPersona(persona, path, str(record.get("stamp", "")), bool(record.keys() - _OUR_FIELDS))
+            yield tidy(str(record["respondent"])), entry

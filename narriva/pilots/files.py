@@ -11,6 +11,7 @@ import pandas as pd
 from narriva import plots
 from narriva.arrays import Floats, Ints
 from narriva.pilots.shares import SimulatedQuestion
+from narriva.surveys.question import join_options
 
 _MOST_CHARTS = 12
 _MOST_SERIES = 8
@@ -136,7 +137,7 @@ def synthetic_responses(
             "respondent": names,
             "weight": weights[order],
             "question": question.text,
-            "options": "|".join(question.options),
+            "options": join_options(question.options),
             "answer": np.array(question.options)[choices],
         }
         tables.append(pd.DataFrame(columns))

@@ -13,14 +13,16 @@ from narriva.arrays import Floats
 from narriva.errors import NarrivaError, about
 from narriva.metrics import correction
 from narriva.metrics.population import effective_size
+from narriva.outputs import Outputs, set_aside_unlisted
 from narriva.pilots import files
 from narriva.pilots.shares import NO_SHARES, SimulatedQuestion, describe_question
 from narriva.result import Result
 from narriva.storage.arrays import load_arrays, save_arrays
 from narriva.surveys.formats.long import require, reserved_names
 from narriva.surveys.labels import BLANKS
-from narriva.surveys.question import Question
-from narriva.surveys.tables import Source, read_both, source_name, write_table
+from narriva.surveys.question import Question, join_options
+from narriva.surveys.tables import Source, read_both, source_name
+from narriva.surveys.writing import write_table
 
 SHEET = "follow-up.csv"
 FROZEN = "frozen.npz"
@@ -63,7 +65,7 @@ def draw(
         if prediction.probabilities is not None:
             arrays[_probabilities_key(number)] = prediction.probabilities
     save_arrays(out / FROZEN, arrays)
-    write_table(_blank_sheet(sample, questions), out / SHEET)
+    write_table(_blank_sheet(sample, questions), out / SHEET, Outputs())
 
 
 def _probabilities_key(number: int) -> str:
@@ -79,7 +81,7 @@ def _blank_sheet(sample: Sequence[str], questions: Sequence[Question]) -> pd.Dat
             "respondent": name,
             "number": number,
             "question": question.text,
-            "options": "|".join(question.options),
+            "options": join_options(question.options),
         }
         for name in sample
         for number, question in enumerate(questions, 1)
@@ -90,7 +92,7 @@ def _blank_sheet(sample: Sequence[str], questions: Sequence[Question]) -> pd.Dat
     return table[first_columns + context_columns]
 
 
-def correct(pilot: str | Path, answers: Source | None = None) -> Correction:
+def correct(pilot: str | Path, answers: Source | None = None, *, force: bool = False) -> Correction:
     """Estimate shares from real answers, made more precise by the predictions that the pilot froze.
 
     `answers` defaults to the sheet in the pilot's folder. Writes `corrected.csv` and `corrected.png` there.
@@ -116,8 +118,12 @@ def correct(pilot: str | Path, answers: Source | None = None) -> Correction:
 
     table_path = out / "corrected.csv"
     plot_path = out / "corrected.png"
-    write_table(files.share_table(results), table_path)
-    files.plot(results, plot_path, "Real answers, sharpened by the predictions (95% intervals)")
+    set_aside_unlisted(out, [table_path, plot_path])
+    outputs = Outputs(force)
+    outputs.check(table_path, plot_path)
+    write_table(files.share_table(results), table_path, outputs)
+    with outputs.writing(plot_path) as partial:
+        files.plot(results, partial, "Real answers, sharpened by the predictions (95% intervals)")
     return Correction(results, len(manifest["sample"]), [str(table_path), str(plot_path)])
 
 

@@ -14,6 +14,7 @@ from narriva.errors import CallFailed, NarrivaError, hint
 from narriva.jobs.predicting import PanelPredictor
 from narriva.jobs.spending import Estimate
 from narriva.metrics.population import effective_size
+from narriva.outputs import Outputs
 from narriva.personas.persona import Persona
 from narriva.pilots import files, follow_up, shares
 from narriva.pilots.audit import measured_error
@@ -28,8 +29,10 @@ from narriva.settings import Settings, check_range
 from narriva.storage.calls import Spending
 from narriva.storage.panel import Panel
 from narriva.surveys.question import Known, Question
-from narriva.surveys.tables import Source, write_table
+from narriva.surveys.tables import Source
+from narriva.surveys.writing import write_table
 
+_TABLE, _FIGURE, _SYNTHETIC = "shares.csv", "shares.png", "synthetic-responses.csv"
 _UNMEASURED = "The survey has too few questions to measure the simulator's error on."
 
 
@@ -86,12 +89,13 @@ class SimulateJob:
     def estimate(self) -> Estimate:
         return self.predictor.estimate(self._predict)
 
-    def run(self, out: Path | None, *, synthetic: bool, follow_up_size: int | None) -> Simulation:
+    def run(self, out: Path | None, outputs: Outputs, *, synthetic: bool, follow_up_size: int | None) -> Simulation:
         check_range("follow_up_size", follow_up_size, 3, len(self.personas), whole=True)
         if out is None and (synthetic or follow_up_size):
             raise NarrivaError("Synthetic responses and a follow-up sample need a folder. Name one with `out`.")
         if out is not None:
             self.panel.check_output(out, *self.inputs)
+            outputs.check(out / _TABLE, out / _FIGURE, *([out / _SYNTHETIC] if synthetic else []))
             if follow_up_size:
                 follow_up.check_unused(out)
         predicted = self.predictor.run(self._predict)
@@ -112,25 +116,34 @@ class SimulateJob:
         )
         if out is None:
             return simulation
-        written = self._write(out, simulation, predicted, synthetic, follow_up_size)
+        written = self._write(out, outputs, simulation, predicted, synthetic, follow_up_size)
         return replace(simulation, files=[str(out / name) for name in written])
 
     def _write(
-        self, out: Path, simulation: Simulation, predicted: _Predicted, synthetic: bool, follow_up_size: int | None
+        self,
+        out: Path,
+        outputs: Outputs,
+        simulation: Simulation,
+        predicted: _Predicted,
+        synthetic: bool,
+        follow_up_size: int | None,
     ) -> list[str]:
         """Write the pilot's files, and return their names."""
         out.mkdir(exist_ok=True, mode=0o700)
-        written = ["shares.csv", "shares.png"]
-        write_table(simulation.table(), out / "shares.csv")
+        written = [_TABLE, _FIGURE]
+        write_table(simulation.table(), out / _TABLE, outputs)
         title = f"Simulated shares (engine: {simulation.engine}; 95% intervals)"
-        files.plot(simulation.questions, out / "shares.png", title)
+        with outputs.writing(out / _FIGURE) as figure:
+            files.plot(simulation.questions, figure, title)
         rng = generator("pilot", self.panel.settings.seed)
         if follow_up_size:
             follow_up.draw(out, predicted.questions, predicted.respondents, predicted.weights, follow_up_size, rng)
             written.append(follow_up.SHEET)
         if synthetic:
-            written.append("synthetic-responses.csv")
-            write_table(files.synthetic_responses(predicted.questions, predicted.weights, rng), out / written[-1])
+            written.append(_SYNTHETIC)
+            write_table(
+                files.synthetic_responses(predicted.questions, predicted.weights, rng), out / _SYNTHETIC, outputs
+            )
         return written
 
     def _predict(self) -> _Predicted:

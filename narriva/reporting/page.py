@@ -8,11 +8,14 @@ import jinja2
 from narriva.errors import NarrivaError
 from narriva.evaluation.panel import replay
 from narriva.metrics.population import SMALLEST_GROUP
+from narriva.outputs import Outputs
 from narriva.reporting import charts, methods, tables
 from narriva.storage.panel import Panel, open_panel
 
 
-def report(panel: str | Path | Panel, out: str | Path = "report.html", *, personas: bool = False) -> Path:
+def report(
+    panel: str | Path | Panel, out: str | Path = "report.html", *, personas: bool = False, force: bool = False
+) -> Path:
     """Write the report to `out` and return its path. No model is called.
 
     The page loads nothing from elsewhere. It names no respondent, unless `personas` adds the list of personas.
@@ -22,6 +25,8 @@ def report(panel: str | Path | Panel, out: str | Path = "report.html", *, person
     panel.check_output(path)
     if path.suffix.lower() not in (".html", ".htm"):
         raise NarrivaError(f"{path} should end in .html.")
+    outputs = Outputs(force)
+    outputs.check(path)
     evaluation, predictions = replay(panel)
     cases, probabilities_by_arm = predictions.cases, predictions.probabilities
     probabilities = probabilities_by_arm["persona"]
@@ -42,7 +47,8 @@ def report(panel: str | Path | Panel, out: str | Path = "report.html", *, person
         command=methods.compile_command(panel),
         personas=panel.personas() if personas else {},
     )
-    path.write_text(page, encoding="utf-8")
+    with outputs.writing(path) as partial:
+        partial.write_text(page, encoding="utf-8")
     return path
 
 

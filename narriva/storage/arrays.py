@@ -3,13 +3,13 @@
 import zipfile
 import zlib
 from collections.abc import Mapping
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from narriva.errors import NarrivaError
+from narriva.outputs import private_file
 
 
 def load_arrays(path: Path, needed: str) -> dict[str, Any]:
@@ -22,11 +22,5 @@ def load_arrays(path: Path, needed: str) -> dict[str, Any]:
 
 
 def save_arrays(path: Path, arrays: Mapping[str, Any]) -> None:
-    partial = path.with_suffix(".partial.npz")
-    try:
+    with private_file(path) as partial:
         np.savez(partial, allow_pickle=False, **arrays)
-        partial.replace(path)
-    except OSError as error:
-        with suppress(OSError):
-            partial.unlink()
-        raise NarrivaError(f"{path} cannot be written: {error.strerror or error}.") from error

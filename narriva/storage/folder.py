@@ -1,6 +1,6 @@
 """The folder of a panel, a study or a sweep: one SQLite database, and arrays beside it."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -8,14 +8,17 @@ from typing import TYPE_CHECKING
 from filelock import FileLock, Timeout
 
 from narriva.errors import NarrivaError
+from narriva.outputs import PARTIAL
 from narriva.storage import schema
 from narriva.storage.arrays import load_arrays, save_arrays
 from narriva.storage.calls import CallLog
 from narriva.storage.database import Database
+from narriva.storage.exports import Exports
 from narriva.storage.manifest import Manifest
 from narriva.storage.person_record import PersonRecord
 from narriva.storage.records import Records
 from narriva.storage.results import Results
+from narriva.storage.roster import Roster
 
 if TYPE_CHECKING:
     from narriva.embedded.population import Population
@@ -41,6 +44,8 @@ class Folder:
         self.records = Records(self._database)
         self.results = Results(self._database)
         self.calls = CallLog(self._database)
+        self.roster = Roster(self.manifest)
+        self.exports = Exports(self.results)
 
     @contextmanager
     def writing(self) -> Iterator[None]:
@@ -89,17 +94,19 @@ class Folder:
         return has_record or self.results.mentions(respondent) or self.calls.mentions(respondent)
 
     @contextmanager
-    def erasing(self, respondent: str) -> Iterator[None]:
-        """Delete all that is stored under a name, in one transaction with the changes made within, leaving no trace."""
+    def erasing(self, names: Collection[str]) -> Iterator[None]:
+        """Delete all that is stored under these names without trace, in one transaction with the changes within."""
         self._database.run("PRAGMA secure_delete = ON")
         with self.transaction():
             yield
-            self.records.delete(respondent)
-            self.results.erase(respondent)
-            self.calls.erase(respondent)
+            for name in names:
+                self.records.delete(name)
+                self.results.erase(name)
+                self.calls.erase(name)
             # A study's population models were fitted on everybody. They are fitted again when next needed.
-            for path in self.path.glob("population-*.npz"):
-                path.unlink()
+            for pattern in ("population-*.npz", f"{PARTIAL}*", "*.partial.npz"):
+                for path in self.path.glob(pattern):
+                    path.unlink()
         self._database.script("VACUUM; PRAGMA wal_checkpoint(TRUNCATE);")
 
     def _make_directory(self, create: bool) -> None:
@@ -108,7 +115,8 @@ class Folder:
             raise NarrivaError(f"{path} is not a panel. Make one with `narriva compile FILE --out {path}`.")
         if path.exists() and (not path.is_dir() or any(path.iterdir())):
             raise NarrivaError(f"{path} exists and is not a panel. Choose a new or empty folder.")
-        path.mkdir(parents=True, exist_ok=True, mode=0o700)
+        path.mkdir(parents=True, exist_ok=True)
+        path.chmod(0o700)
 
     def _check_format(self) -> None:
         stored = self._database.format
@@ -116,5 +124,7 @@ class Folder:
             raise NarrivaError(
                 f"{self.path} is from a newer Narriva (format {stored}; this reads {schema.FORMAT}). Upgrade."
             )
+        if 0 < stored < schema.OLDEST_FORMAT:
+            raise NarrivaError(f"{self.path} has panel format {stored}, which no release wrote. Compile a new one.")
         if stored < schema.OLDEST_FORMAT:
             raise NarrivaError(f"{self.path} is damaged or was never finished: {DATABASE} holds no panel.")

@@ -50,6 +50,19 @@ class LastEvaluation:
     by_iteration: bool
 
 
+@dataclass(frozen=True)
+class Marker:
+    """All that is left of a forgotten person. `roster.py` explains marks."""
+
+    name: str
+    """The mark of their name, by which an open `Person` learns that they are gone."""
+    identity: str
+    """Their mark, or "" if release 0.2.0 made up their name and so stored nothing to tell them by."""
+    others_alike: int
+    """How many other rows were the same as theirs in every cell."""
+    in_survey: bool
+
+
 class Entry(Generic[Value]):
     """One row of the manifest, as an attribute. `decode` turns its JSON into the value."""
 
@@ -92,6 +105,17 @@ class Manifest:
     tracked_personas = Entry[tuple[str, ...]]((), tuple)
     """The MLflow runs that hold persona text."""
 
+    # Who is behind the names. `Roster` keeps these.
+    salt = Entry[str]("")
+    marks = Entry[Mapping[str, str]]({})
+    earlier_names = Entry[Mapping[str, tuple[str, ...]]]({}, _tuples_by_name)
+    """In a study or a sweep: by mark, the names that a person had in earlier files."""
+    forgotten = Entry[tuple[Marker, ...]]((), lambda stored: tuple(Marker(**marker) for marker in stored))
+    renamed = Entry[Mapping[str, str]]({})
+    """The new name of each person whose rules or recorded answers moved in the last recompile."""
+    names_reused = Entry[bool](False)
+    """Whether a name has ever passed from one person to another."""
+
     # The survey, apart from its arrays. `Survey` explains each.
     questions = Entry[tuple[Question, ...]]((), lambda stored: tuple(map(Question.from_dict, stored)))
     respondents = Entry[tuple[str, ...]]((), tuple)
@@ -104,5 +128,6 @@ class Manifest:
         self.database = database
 
     def clear(self) -> None:
-        """Drop all but the list of copies that live elsewhere, which `forget` must still be able to name."""
-        self.database.run("DELETE FROM manifest WHERE key != 'tracked_personas'")
+        """Drop all but what `forget` needs: who was forgotten, and which copies live elsewhere."""
+        kept = "'salt', 'forgotten', 'earlier_names', 'names_reused', 'tracked_personas'"
+        self.database.run(f"DELETE FROM manifest WHERE key NOT IN ({kept})")

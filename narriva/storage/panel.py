@@ -2,7 +2,6 @@
 
 import uuid
 from collections.abc import Mapping
-from dataclasses import replace
 from functools import cached_property
 from importlib.metadata import version
 from pathlib import Path
@@ -15,10 +14,10 @@ from narriva.settings import Settings
 from narriva.storage.arrays import load_arrays, save_arrays
 from narriva.storage.calls import Spending
 from narriva.storage.folder import Folder
-from narriva.storage.manifest import Recipe
+from narriva.storage.manifest import Manifest, Recipe
 from narriva.surveys.question import Question
 from narriva.surveys.splits import Split
-from narriva.surveys.survey import Survey
+from narriva.surveys.survey import Survey, is_forgotten
 
 if TYPE_CHECKING:
     from narriva.embedded.engine import Engine
@@ -47,29 +46,15 @@ class Panel:
         self.engine_name = recipe.engine_name
 
     @classmethod
-    def begin(cls, folder: Folder, split: Split, recipe: Recipe, *, recompile: bool = False) -> "Panel":
-        """Start a panel, or go on with one that has the same recipe. Rules and paid replies outlive a recompile."""
-        manifest, survey = folder.manifest, split.survey
-        stored = manifest.recipe
-        if stored is not None and stored != recipe:
-            if not recompile:
-                raise NarrivaError(
-                    f"{folder.path} was compiled with {' and '.join(stored.differences(recipe))}. Choose another "
-                    "--out, or add --recompile to replace its personas and any edits to them; people's own rules "
-                    "are kept."
-                )
-            _clear_learned(folder)
-        if stored != recipe:
+    def begin(cls, folder: Folder, split: Split, recipe: Recipe) -> "Panel":
+        """Start a panel in a folder that has none, or go on with one that has the same recipe."""
+        manifest = folder.manifest
+        if manifest.recipe is None:
             save_answers(folder, split)
         with folder.transaction():
             manifest.id = manifest.id or uuid.uuid4().hex
             manifest.version = manifest.version or version("narriva")
-            manifest.questions = survey.questions
-            manifest.respondents = survey.respondents
-            manifest.attributes = survey.attributes
-            manifest.excluded = survey.excluded
-            manifest.origin = survey.origin
-            manifest.flags = survey.flags
+            describe_survey(manifest, split.survey)
             manifest.recipe = recipe
         return cls(folder)
 
@@ -162,12 +147,15 @@ class Panel:
             compiled += bool(record.iterations)
             failed += bool(record.failure)
             edited += bool(record.iterations and (record.edit or record.rules))
+        forgotten = sum(map(is_forgotten, self.manifest.respondents))
+        without_answers = int((~self.split.generation.responded).sum())
         return {
-            "in_survey": len(self.manifest.respondents),
+            "forgotten": forgotten,
+            "in_survey": len(self.manifest.respondents) - forgotten,
             "compiled": compiled,
             "failed": failed,
             "unfinished": self.manifest.wanted - compiled - failed,
-            "without_answers": 0 if self.manifest.shared else int((~self.split.generation.responded).sum()),
+            "without_answers": 0 if self.manifest.shared else without_answers - forgotten,
             "edited": edited,
         }
 
@@ -203,22 +191,18 @@ def open_panel(panel: "str | Path | Panel") -> Panel:
     return panel if isinstance(panel, Panel) else Panel(Folder(Path(panel)))
 
 
+def describe_survey(manifest: Manifest, survey: Survey) -> None:
+    """Store all of the survey but its arrays."""
+    manifest.questions = survey.questions
+    manifest.respondents = survey.respondents
+    manifest.attributes = survey.attributes
+    manifest.excluded = survey.excluded
+    manifest.origin = survey.origin
+    manifest.flags = survey.flags
+
+
 def save_answers(folder: Folder, split: Split) -> None:
     arrays: dict[str, Any] = {"answers": split.survey.answers, "roles": split.roles}
     if split.survey.weights is not None:
         arrays["weights"] = split.survey.weights
     save_arrays(folder.path / _ANSWERS, arrays)
-
-
-def _clear_learned(folder: Folder) -> None:
-    """Drop the survey and all that was learned from it. People's own rules and recorded answers stay."""
-    with folder.transaction():
-        folder.manifest.clear()
-        for name, record in folder.records:
-            # The journal's statements were for another population model, and are written again when next read.
-            journal = replace(record.journal, written="") if record.journal else None
-            if journal or record.rules:
-                folder.records.update(name, iterations=(), template=None, failure=None, edit=None, journal=journal)
-            else:
-                folder.records.delete(name)
-        folder.results.clear()

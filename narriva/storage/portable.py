@@ -2,7 +2,6 @@
 
 import base64
 import json
-import os
 import zipfile
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
@@ -13,6 +12,7 @@ from filelock import FileLock
 
 from narriva.embedded.population import Population
 from narriva.errors import NarrivaError, about
+from narriva.outputs import write_private
 from narriva.personas.journal import Journal
 from narriva.personas.persona import Persona
 from narriva.text import read_text
@@ -54,10 +54,7 @@ class PortableFile:
             "record": journal.to_dict(),
             "population": base64.b64encode(population.to_bytes()).decode() if population else None,
         }
-        partial = self.path.with_name(f".{self.path.name}.partial")
-        with open(partial, "w", encoding="utf-8", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
-            json.dump(stored, file, indent=1, ensure_ascii=False)
-        partial.replace(self.path)
+        write_private(self.path, json.dumps(stored, indent=1, ensure_ascii=False))
 
     def _read(self) -> Any:
         stored = json.loads(read_text(self.path))

@@ -1,7 +1,7 @@
 """The table with one record for each person."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import fields
 from typing import Any, NamedTuple, TypedDict, Unpack
 
@@ -91,6 +91,16 @@ class Records:
             self._upgrade()
             self._database.run("DELETE FROM records WHERE respondent = ?", respondent)
 
+    def replace_all(self, records: Mapping[str, PersonRecord]) -> None:
+        with self._database.transaction():
+            self._upgrade()
+            self._database.run("DELETE FROM records")
+            self._write_all(records)
+
+    def _write_all(self, records: Mapping[str, PersonRecord]) -> None:
+        for respondent, record in records.items():
+            self._write(respondent, {field.name: getattr(record, field.name) for field in fields(record)})
+
     def _write(self, respondent: str, changes: dict[str, Any]) -> None:
         values = [json.dumps(_CODECS[name].encode(value)) if value else None for name, value in changes.items()]
         columns = ", ".join(changes)
@@ -107,8 +117,7 @@ class Records:
         records = format2.read_records(self._database)
         format2.drop_records(self._database)
         self._database.run(schema.RECORDS)
-        for respondent, record in records.items():
-            self._write(respondent, {field.name: getattr(record, field.name) for field in fields(record)})
+        self._write_all(records)
         self._database.run(f"PRAGMA user_version = {schema.FORMAT}")
 
 

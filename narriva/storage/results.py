@@ -20,6 +20,11 @@ class Results:
         rows = self._database.run("SELECT respondent, value FROM results WHERE key = ?", job)
         return {respondent: json.loads(value) for respondent, value in rows}
 
+    def get_one(self, job: str, respondent: str) -> Any:
+        """One respondent's result, or None."""
+        rows = self._database.run("SELECT value FROM results WHERE key = ? AND respondent = ?", job, respondent)
+        return json.loads(rows[0][0]) if rows else None
+
     def put(self, job: str, respondent: str, value: object) -> None:
         """Store a value as JSON, in which arrays become lists."""
         text = json.dumps(value, default=lambda array: array.tolist())

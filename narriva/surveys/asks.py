@@ -7,7 +7,7 @@ import pandas as pd
 
 from narriva.errors import NarrivaError, about
 from narriva.surveys.formats.long import require
-from narriva.surveys.question import Known, Question
+from narriva.surveys.question import Known, Question, options_with_bars, split_options
 from narriva.text import fold
 
 _NOT_CONTEXT = ("respondent", "question", "options", "answer", "confidence", "probabilities", "because", "error")
@@ -21,6 +21,7 @@ def asked_questions(table: pd.DataFrame, survey_questions: Sequence[Question]) -
     require(table, "respondent", "question")
     known = Known(survey_questions)
     options_by_text = {fold(question.text): question.options for question in survey_questions}
+    with_bars = options_with_bars(survey_questions)
     spelling = {fold(name): name for question in survey_questions for name, _ in question.context}
     context_columns = [name for name in table.columns if fold(name) in spelling and name not in _NOT_CONTEXT]
     key_columns = ["question", *context_columns]
@@ -30,7 +31,9 @@ def asked_questions(table: pd.DataFrame, survey_questions: Sequence[Question]) -
     questions = []
     for row, cells in table[~groups.duplicated()].to_dict("index").items():
         with about(f"row {row}"):
-            options = cells.get("options") or options_by_text.get(fold(cells["question"]))
+            options = options_by_text.get(fold(cells["question"]), ())
+            if cells.get("options"):
+                options = tuple(split_options(cells["options"], with_bars))
             if not options:
                 raise NarrivaError(f'"{cells["question"]}" is not in the survey, so it needs "options", joined by "|".')
             context = {spelling[fold(name)]: cells[name] for name in context_columns}

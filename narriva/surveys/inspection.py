@@ -7,12 +7,13 @@ from typing import Any
 
 import pandas as pd
 
+from narriva.outputs import Outputs
 from narriva.result import Result
 from narriva.surveys.building import variants
 from narriva.surveys.column import ID, QUESTION, Column, Export, filled
 from narriva.surveys.question import DEMOGRAPHIC
 from narriva.surveys.survey import Survey
-from narriva.surveys.tables import write_table
+from narriva.surveys.writing import write_table
 
 _MOST_ALTERNATIVES = 4
 
@@ -61,7 +62,7 @@ def describe(export: Export, survey: Survey, *, demographics: bool) -> Inspectio
 def write_trace(export: Export, path: Path) -> None:
     """Write the table that ties each respondent's name in a panel to their row and id in the file."""
     ids = {column.name: column.cells.strings() for column in export.used_as(ID)}
-    write_table(pd.DataFrame({"name_in_panel": export.respondents, "row": export.rows, **ids}), path)
+    write_table(pd.DataFrame({"name_in_panel": export.respondents, "row": export.rows, **ids}), path, Outputs())
 
 
 def _describe_question(column: Column, demographics: bool) -> dict[str, Any]:

@@ -1,7 +1,8 @@
 """A question, and one person's answer to it."""
 
+import re
 import zlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass, field, fields
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -14,6 +15,7 @@ from narriva.surveys.labels import is_off_scale
 from narriva.text import fold, tidy
 
 MAX_OPTIONS = 100
+_MOST_BARS = 5
 BEHAVIOUR = "behaviour"
 ATTITUDE = "attitude"
 DEMOGRAPHIC = "demographic"
@@ -63,7 +65,7 @@ class Question:
     @classmethod
     def of(cls, text: str, options: str | Iterable[str], context: Mapping[str, str] | None = None) -> "Question":
         """Return a question from what a user typed. Options are a list, or one string joined by `|`."""
-        labels = options.split("|") if isinstance(options, str) else options
+        labels = split_options(options) if isinstance(options, str) else options
         pairs = [(tidy(name), tidy(str(value))) for name, value in (context or {}).items()]
         return cls(
             text=tidy(text),
@@ -117,6 +119,28 @@ class Question:
         if fold(label) not in self.scale:
             raise NarrivaError(f'"{label}" is not an option of "{self.text}".{hint(label, self.options)}')
         return self.labels.index(fold(label))
+
+
+def join_options(options: Iterable[str]) -> str:
+    """The options as one cell of a table. A bar within an option gets a backslash."""
+    return "|".join(option.replace("|", "\\|") for option in options)
+
+
+def split_options(cell: str, known: Container[str] = ()) -> list[str]:
+    """The options in a cell. A bar divides them, unless it has a backslash or lies within a `known` folded option."""
+    pieces = [piece.replace("\\|", "|") for piece in re.split(r"(?<!\\)\|", cell)]
+    options = []
+    while pieces:
+        sizes = range(min(len(pieces), _MOST_BARS + 1), 1, -1) if known else ()
+        size = next((size for size in sizes if fold("|".join(pieces[:size])) in known), 1)
+        options.append("|".join(pieces[:size]))
+        del pieces[:size]
+    return options
+
+
+def options_with_bars(questions: Iterable[Question]) -> set[str]:
+    """The folded options that `split_options` must know of, to read a cell that was typed without backslashes."""
+    return {label for question in questions for label in question.labels if "|" in label}
 
 
 def number_labels(questions: Iterable[Question | tuple[str, ...]]) -> tuple[list[str], Ints]:

@@ -1,6 +1,7 @@
 """Respondents, questions, answers and weights."""
 
 import hashlib
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -143,14 +144,41 @@ class Survey:
         survey = self.asking([not question.sensitive for question in self.questions])
         return replace(survey, excluded={**self.excluded, **withheld})
 
+    def forgetting(self, rows: Sequence[int]) -> "Survey":
+        """Return the survey with nothing left of the respondents in `rows`. The others keep their places.
+
+        A question that only they answered goes too, since its wording may hold something that they typed.
+        """
+        stays = ~np.isin(np.arange(len(self.respondents)), rows)
+        survey, gone = self.only(stays[:, None]), {self.respondents[row] for row in rows}
+        questions = list(self.questions)
+        for column in np.flatnonzero(survey.unanswered & ~self.unanswered):
+            blank_options = tuple(map(str, range(len(questions[column].options))))
+            questions[column] = Question(f"(forgotten {column + 1})", blank_options)
+        return replace(
+            survey,
+            respondents=tuple(
+                f"(forgotten {row})" if name in gone else name for row, name in enumerate(self.respondents, 1)
+            ),
+            questions=tuple(questions),
+            weights=None if self.weights is None else self.weights * stays,
+            attributes={name: tuple(np.where(stays, values, "").tolist()) for name, values in self.attributes.items()},
+            flags={why: tuple(name for name in names if name not in gone) for why, names in self.flags.items()},
+        )
+
     def sample(self, size: int, rng: np.random.Generator) -> "Survey":
         """Return a survey of at most `size` respondents, drawn at random from those who answered anything."""
         return self.taking(np.sort(rng.permutation(np.flatnonzero(self.responded))[:size]))
 
     def taking(self, rows: Ints) -> "Survey":
-        """Return a survey of only the respondents in `rows`, without attributes, exclusions, origin or flags."""
+        """Return a survey of only the respondents in `rows`, with their answers and weights alone."""
         weights = None if self.weights is None else self.weights[rows]
         return Survey(tuple(self.respondents[row] for row in rows), self.questions, self.answers[rows], weights)
+
+
+def is_forgotten(name: str) -> bool:
+    """Whether this is the name of the blank row that a forgotten person leaves."""
+    return bool(re.fullmatch(r"\(forgotten \d+\)", name))
 
 
 def _identity(question: Question) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""Turns a file or a DataFrame into columns of tidy text, and writes a table back."""
+"""Turns a file or a DataFrame into columns of tidy text."""
 
 import re
 from dataclasses import dataclass, replace
@@ -14,7 +14,6 @@ from narriva.surveys.files import MAX_CELL, check_size, numbered, read_file
 from narriva.text import fold, tidy
 
 Source = str | Path | pd.DataFrame
-_FORMULA = re.compile(r"[=@]|[-+](?![-+\d.,| ]*$)")
 _ROWS_CHECKED_FOR_LISTS = 1000
 _UNNAMED = re.compile(r"Unnamed: \d+")
 
@@ -93,15 +92,6 @@ def read_both(source: Source) -> tuple[pd.DataFrame, pd.DataFrame]:
     with about(source_name(source)):
         frame = table.frame()
     return frame, table.raw.loc[frame.index].set_axis(frame.columns, axis=1)
-
-
-def write_table(table: pd.DataFrame, path: Path) -> None:
-    """Write CSV in which a spreadsheet runs nothing: text that would start a formula gets an apostrophe."""
-
-    def escaped(cell: object) -> object:
-        return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
-
-    table.astype(object).map(escaped).rename(columns=escaped).to_csv(path, index=False)
 
 
 def _cells(column: pd.Series) -> Cells:

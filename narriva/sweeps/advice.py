@@ -11,8 +11,9 @@ import pandas as pd
 from narriva import plots
 from narriva.metrics.comparison import mean_row
 from narriva.optimizers.sweep import Trial
+from narriva.outputs import Outputs
 from narriva.settings import Settings, command_flags
-from narriva.surveys.tables import write_table
+from narriva.surveys.writing import write_table
 
 TABLE, FIGURE = "sweep.csv", "sweep.png"
 _MODEL_COSTS = ("dollars", "tokens")
@@ -37,7 +38,9 @@ def measures(trial: Trial, costs: Sequence[str]) -> dict[str, Any]:
     }
 
 
-def advise(trials: list[Trial], source: object, settings: Settings, costs: Sequence[str], out: Path) -> pd.DataFrame:
+def advise(
+    trials: list[Trial], source: object, settings: Settings, costs: Sequence[str], out: Path, outputs: Outputs
+) -> pd.DataFrame:
     """A row for each trial, with the advice in the table's `attrs`. The table and its figure are written to `out`."""
     best = max((trial for trial in trials if not trial.pruned), key=Trial.mean)
     rows = [{"trial": trial.number, **trial.point, **measures(trial, costs), **_gap(trial, best)} for trial in trials]
@@ -57,8 +60,9 @@ def advise(trials: list[Trial], source: object, settings: Settings, costs: Seque
         "command": f"narriva compile {file} {command_flags(point | settings.given() | point, always=point)}",
         "files": [str(out / TABLE), str(out / FIGURE)],
     }
-    write_table(table.round(6), out / TABLE)
-    _draw(table, out / FIGURE)
+    write_table(table.round(6), out / TABLE, outputs)
+    with outputs.writing(out / FIGURE) as figure:
+        _draw(table, figure)
     return table
 
 

@@ -13,10 +13,12 @@ from narriva.embedded.engine import Engine
 from narriva.errors import NarrivaError
 from narriva.jobs import spending, writing
 from narriva.jobs.checkpoints import Checkpoints
+from narriva.jobs.forgotten import enrol
 from narriva.models.gateway import metered
 from narriva.models.rehearsal import Rehearsal
 from narriva.optimizers.sweep import Outcomes, Point, Trial, search, search_space
 from narriva.optimizers.teleprompter import PersonaOptimizer
+from narriva.outputs import Outputs, set_aside_unlisted
 from narriva.panels.summary import tracked_parameters
 from narriva.programs.program import PersonaProgram
 from narriva.seeds import digest, generator
@@ -48,7 +50,7 @@ class SweepJob:
         self.trials = trials
         self.as_given = settings
         self.settings = settings = writing.resolve(settings)
-        self.split = writing.read_split(source, settings).calibrating(settings.seed)
+        self.split = writing.read_split(source, settings, out).calibrating(settings.seed)
         if not self.split.can_calibrate.any():
             raise NarrivaError("This survey has too few answers to set any aside for calibration.")
         for template in ranges.get("template", ()):
@@ -65,13 +67,17 @@ class SweepJob:
     def estimate(self) -> spending.Estimate:
         return spending.estimate(self.settings, self._rehearse, self.out)
 
-    def run(self, jobs: int) -> pd.DataFrame:
+    def run(self, jobs: int, outputs: Outputs) -> pd.DataFrame:
         check_range("jobs", jobs, 1, 100, whole=True)
         settings = spending.authorize(self.settings, self._rehearse)
         folder, tracker = Folder(self.out, create=True), Tracker()
+        files = [self.out / advice.TABLE, self.out / advice.FIGURE]
+        set_aside_unlisted(self.out, files)
+        outputs.check(*files)
         with folder.writing(), spending.calling(folder, settings):
+            enrol(self.split.survey, folder)
             trials = self._search(Checkpoints(folder), tracker, jobs)
-        table = advice.advise(trials, self.source, self.as_given, advice.cost_names(settings), self.out)
+        table = advice.advise(trials, self.source, self.as_given, advice.cost_names(settings), self.out, outputs)
         table.attrs["spending"] = dict(folder.calls.spending())
         best = {"calibration_accuracy": table.attrs["best"]["calibration_accuracy"]}
         tracker.log(self.key, "sweep", {}, best | table.attrs["spending"], files=[self.out / advice.FIGURE])

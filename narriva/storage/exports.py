@@ -1,0 +1,49 @@
+"""What each exported persona said, so that `load` can tell an edit in the file from a later change in the panel."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from narriva.personas.persona import Persona
+from narriva.seeds import digest
+from narriva.storage.results import Results
+
+
+class Base(NamedTuple):
+    """The persona that a file's edits were made on."""
+
+    text_digest: str
+    rule_lines: list[str]
+
+    @classmethod
+    def of(cls, persona: Persona) -> "Base":
+        return cls(digest(str(persona.without_rules())), [rule.line for rule in persona.rules])
+
+
+class Exports:
+    """An exported persona carries a *stamp*, under which its base is kept. A recompile drops them all."""
+
+    def __init__(self, results: Results) -> None:
+        self._results = results
+
+    def note_exported(self, personas: Mapping[str, Persona], stamps: Mapping[str, str]) -> None:
+        for respondent, persona in personas.items():
+            self._results.put(_exported(stamps[respondent]), respondent, Base.of(persona))
+
+    def note_loaded(self, respondent: str, persona: Persona, stamp: str, file: Path) -> None:
+        """Further edits to the same file build on what was loaded from it."""
+        self._results.put(_loaded(stamp, file), respondent, Base.of(persona))
+
+    def base(self, respondent: str, stamp: str, file: Path) -> Base | None:
+        for job in (_loaded(stamp, file), _exported(stamp)):
+            if stored := self._results.get_one(job, respondent):
+                return Base(*stored)
+        return None
+
+
+def _exported(stamp: str) -> str:
+    return f"exported {stamp}"
+
+
+def _loaded(stamp: str, file: Path) -> str:
+    return f"loaded {digest(stamp, file.resolve())}"
