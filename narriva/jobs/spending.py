@@ -1,11 +1,12 @@
 """Estimates a job, gets leave to pay for it, and opens the gateway that its calls pass."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from narriva.errors import NarrivaError, Pending
+from narriva.models.autologging import without_autologging
 from narriva.models.batch import Batch
 from narriva.models.gateway import Gateway
 from narriva.models.model import Model
@@ -71,7 +72,7 @@ def authorize(settings: Settings, rehearse: Rehearse) -> Settings:
 @contextmanager
 def calling(folder: Folder | None, settings: Settings) -> Iterator[None]:
     """Model calls within are capped, and their replies kept in the folder, which must be open for writing."""
-    with on_cluster(settings.scheduler), _through_gateway(folder, settings) if settings.lms else nullcontext():
+    with on_cluster(settings.scheduler), _through_gateway(folder, settings) if settings.lms else without_autologging():
         yield
 
 

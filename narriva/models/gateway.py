@@ -11,6 +11,7 @@ from typing import NamedTuple
 import dspy
 
 from narriva.errors import CallFailed
+from narriva.models.autologging import without_autologging
 from narriva.models.budget import Budget
 from narriva.models.calls import Call
 from narriva.models.ledger import Ledger
@@ -105,7 +106,7 @@ class Gateway:
         token = _job_gateway.set(self)
         try:
             # DSPy would otherwise keep the inputs of every call in memory.
-            with self._open(), dspy.context(trace=None):
+            with self._open(), dspy.context(trace=None), without_autologging():
                 yield
         finally:
             _job_gateway.reset(token)
