@@ -10,14 +10,14 @@ from pathlib import Path
 from typing import Any
 
 from narriva.settings import without_secrets
+from narriva.storage import mlruns
 
 EXPERIMENT = "narriva"
-_FOLDER = Path("mlruns")
 
 
 def tracking_uri() -> str:
     """Return the address of the MLflow store: `MLFLOW_TRACKING_URI`, or else a database in `./mlruns`."""
-    return os.environ.get("MLFLOW_TRACKING_URI") or f"sqlite:///{_FOLDER.resolve().as_posix()}/mlflow.db"
+    return os.environ.get("MLFLOW_TRACKING_URI") or f"sqlite:///{mlruns.DATABASE.resolve().as_posix()}"
 
 
 def shown_uri() -> str:
@@ -65,7 +65,6 @@ class Tracker:
         # MLflow would otherwise retry a dead server for minutes, and log every table that it creates.
         os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "2")
         os.environ.setdefault("MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT", "true")
-        from filelock import FileLock
         from mlflow import MlflowClient
 
         for name in ("mlflow", "alembic"):
@@ -73,11 +72,8 @@ class Tracker:
         if os.environ.get("MLFLOW_TRACKING_URI"):
             self._open_experiment(MlflowClient(tracking_uri()), None)
             return
-        _FOLDER.mkdir(exist_ok=True)
-        with FileLock(_FOLDER / ".lock"):
-            if not (_FOLDER / ".gitignore").exists():
-                (_FOLDER / ".gitignore").write_text("*\n")
-            self._open_experiment(MlflowClient(tracking_uri()), (_FOLDER / "artifacts").resolve().as_uri())
+        with mlruns.repaired():
+            self._open_experiment(MlflowClient(tracking_uri()), mlruns.artifacts_uri())
 
     def _open_experiment(self, client: Any, artifacts: str | None) -> None:
         name = os.environ.get("MLFLOW_EXPERIMENT_NAME") or EXPERIMENT

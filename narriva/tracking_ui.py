@@ -3,11 +3,13 @@
 import os
 import signal
 import socket
+import sqlite3
 import subprocess
 import sys
 from pathlib import Path
 
 from narriva.errors import NarrivaError
+from narriva.storage import mlruns
 from narriva.tracking import shown_uri, tracking_uri
 
 
@@ -18,6 +20,8 @@ def ui(port: int = 5000) -> None:
         raise NarrivaError(f"Runs are tracked at {shown_uri()}, which serves its own UI. Open that in a browser.")
     if uri.startswith("sqlite:///") and not Path(uri.removeprefix("sqlite:///")).exists():
         raise NarrivaError("No runs are tracked in this folder yet. Try `narriva demo` first.")
+    if not os.environ.get("MLFLOW_TRACKING_URI"):
+        _repair_store()
     with socket.socket() as probe:
         if probe.connect_ex(("127.0.0.1", port)) == 0:
             raise NarrivaError(f"Port {port} is in use. Choose another with --port.")
@@ -32,3 +36,11 @@ def ui(port: int = 5000) -> None:
                 raise NarrivaError("The MLflow UI stopped; its own message is above.")
         finally:
             server.send_signal(signal.SIGTERM)
+
+
+def _repair_store() -> None:
+    try:
+        with mlruns.repaired():
+            pass
+    except (OSError, sqlite3.Error) as error:
+        raise NarrivaError(f"{mlruns.DATABASE} cannot be used: {error}.") from error
