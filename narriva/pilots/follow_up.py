@@ -10,18 +10,17 @@ import numpy as np
 import pandas as pd
 
 from narriva.arrays import Floats
-from narriva.errors import NarrivaError, about
+from narriva.errors import NarrivaError
 from narriva.metrics import correction
 from narriva.metrics.population import effective_size
 from narriva.outputs import Outputs, set_aside_unlisted
 from narriva.pilots import files
+from narriva.pilots.filled_sheet import read_choices
 from narriva.pilots.shares import NO_SHARES, SimulatedQuestion, describe_question
 from narriva.result import Result
 from narriva.storage.arrays import load_arrays, save_arrays
-from narriva.surveys.formats.long import require, reserved_names
-from narriva.surveys.labels import BLANKS
 from narriva.surveys.question import Question, join_options
-from narriva.surveys.tables import Source, read_both, source_name
+from narriva.surveys.tables import Source
 from narriva.surveys.writing import write_table
 
 SHEET = "follow-up.csv"
@@ -106,7 +105,7 @@ def correct(pilot: str | Path, answers: Source | None = None, *, force: bool = F
     questions = [Question.from_dict(entry) for entry in manifest["questions"]]
     rows = {name: row for row, name in enumerate(manifest["respondents"])}
     source = out / SHEET if answers is None else answers
-    choices_by_number = _read_choices(source, questions, set(manifest["sample"]))
+    choices_by_number = read_choices(source, questions, manifest["sample"], manifest["respondents"])
 
     results = []
     for number, question in enumerate(questions, 1):
@@ -125,38 +124,6 @@ def correct(pilot: str | Path, answers: Source | None = None, *, force: bool = F
     with outputs.writing(plot_path) as partial:
         files.plot(results, partial, "Real answers, sharpened by the predictions (95% intervals)")
     return Correction(results, len(manifest["sample"]), [str(table_path), str(plot_path)])
-
-
-def _read_choices(source: Source, questions: list[Question], sample: set[str]) -> dict[int, dict[str, int]]:
-    """Return the index of each option chosen in a filled-in sheet, by question number and then by respondent."""
-    table = reserved_names(read_both(source)[0])
-    choices: dict[int, dict[str, int]] = {}
-    with about(source_name(source)):
-        require(table, "respondent", "number")
-        for row, cells in table.to_dict("index").items():
-            with about(f"row {row}"):
-                # `write_table` puts an apostrophe before text that a spreadsheet would take for a formula.
-                name = cells["respondent"].removeprefix("'")
-                label = cells.get("answer", "").removeprefix("'")
-                if name not in sample:
-                    raise NarrivaError(f'"{name}" was not drawn. Answers from anybody else would bias the result.')
-                number = _question_number(cells["number"], len(questions))
-                question = questions[number - 1]
-                if label in BLANKS and label not in question.options:
-                    continue
-                choice = question.place(label)
-                first_choice = choices.setdefault(number, {}).setdefault(name, choice)
-                if choice != first_choice:
-                    raise NarrivaError(f'"{name}" has two different answers to question {number}.')
-        if not choices:
-            raise NarrivaError('its "answer" column is empty. Fill in what the people who were drawn really answered.')
-    return choices
-
-
-def _question_number(text: str, n_questions: int) -> int:
-    if not text.isdecimal() or not 1 <= int(text) <= n_questions:
-        raise NarrivaError(f'there is no question number "{text}".')
-    return int(text)
 
 
 def _correct_question(
