@@ -1,30 +1,29 @@
 """Reading, tidying and counting text."""
 
 import gzip
-import json
 import math
 import re
 import unicodedata
 import zlib
-from collections import Counter
-from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
 
-import charset_normalizer
-import yaml
+from bs4 import UnicodeDammit
 
 from narriva.errors import NarrivaError
 
 MAX_BYTES = 2_000_000_000
+_ENCODINGS = ("utf-8", "utf-16le", "utf-16be", "windows-1252")
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\x7f\u200b\u200e\u200f\u2060\ufeff]")
 _PLAIN_PUNCTUATION = str.maketrans("“”„‘’–", '"""\'\'-')
 _TOKEN = re.compile(r"[A-Za-z]+|\d{1,3}|[!-/:-@\[-`{-~]{1,3}|\S")
 
 
 def read_text(path: Path) -> str:
-    """Return the text of a file in UTF-8, UTF-16 or Windows-1252, unpacking it if its name ends in `.gz`."""
+    """Return the text of a file in UTF-8, UTF-16 or Windows-1252, with every line end as LF.
+
+    A file whose name ends in `.gz` is unpacked.
+    """
     try:
         if path.stat().st_size > MAX_BYTES:
             raise NarrivaError(f"{path} is larger than the limit of {MAX_BYTES / 1e9:.0f} GB.")
@@ -35,38 +34,14 @@ def read_text(path: Path) -> str:
         raise NarrivaError(f"{path} cannot be read: {getattr(error, 'strerror', None) or error}.") from error
     if len(data) > MAX_BYTES:
         raise NarrivaError(f"{path} unpacks to more than the limit of {MAX_BYTES / 1e9:.0f} GB.")
-    decoded = charset_normalizer.from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
-    if decoded is None or "\x00" in str(decoded):
+    if not data:
+        return ""
+    # The first that fits is taken, after any byte-order mark. So valid UTF-8 is never read as anything else.
+    decoded = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"])
+    text = decoded.unicode_markup or ""
+    if decoded.original_encoding not in _ENCODINGS or decoded.contains_replacement_characters or "\x00" in text:
         raise NarrivaError(f"{path} is not a text file. Save it as UTF-8 text.")
-    return str(decoded).removeprefix("\ufeff")
-
-
-def read_json_lines(path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
-    """Yield the line number and the object for each line of a JSON Lines file that is not blank."""
-    for number, line in enumerate(re.split(r"\r\n?|\n", read_text(path)), 1):
-        if line.strip():
-            try:
-                # Unpacking raises a TypeError for any JSON value but an object.
-                yield number, {**json.loads(line)}
-            except (ValueError, TypeError, RecursionError) as error:
-                raise NarrivaError(f"{path}, line {number}: it is not one whole JSON object.") from error
-
-
-def read_yaml(path: Path) -> Any:
-    """Return the contents of a YAML file. Every scalar stays text, so that "No" is an option and not a boolean."""
-    try:
-        return yaml.load(read_text(path), _UniqueKeyLoader)
-    except (yaml.YAMLError, RecursionError) as error:
-        raise NarrivaError(f"{path} is not valid YAML: {tidy(str(error))}") from error
-
-
-class _UniqueKeyLoader(yaml.BaseLoader):
-    def construct_mapping(self, node: Any, deep: bool = False) -> Any:
-        names = Counter(str(key.value) for key, _ in node.value)
-        for name, count in names.items():
-            if count > 1:
-                raise yaml.YAMLError(f'"{name}" is given twice{node.start_mark}')
-        return super().construct_mapping(node, deep)
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def tidy(text: str) -> str:

@@ -4,8 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from narriva.documents import read_yaml
 from narriva.errors import NarrivaError, hint
-from narriva.text import read_yaml, tidy
+from narriva.text import tidy
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from dspy.lm15 import LM15Error, response_from_openai_chat
 
+from narriva.documents import read_json_lines
 from narriva.errors import CapReached, NarrivaError, Pending
 from narriva.models.calls import OVERFLOW, Call, Outcome, outcome_of
 from narriva.models.ledger import Ledger
@@ -17,7 +18,6 @@ from narriva.models.model import Model
 from narriva.models.provider_errors import mentions_overflow
 from narriva.models.transport import Transport
 from narriva.storage.calls import Booking, Charge, Reply
-from narriva.text import read_json_lines
 
 MOST_REQUESTS = 50_000
 MOST_BYTES = 190_000_000

@@ -6,12 +6,13 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
+from narriva.documents import read_json_lines
 from narriva.errors import NarrivaError, about
 from narriva.outputs import write_private
 from narriva.personas.persona import RULES_HEADING, Persona
 from narriva.personas.rules import EXAMPLE
 from narriva.seeds import digest
-from narriva.text import read_json_lines, read_text, tidy
+from narriva.text import read_text, tidy
 
 _OWNER = re.compile(r'<!-- respondent: (".*") -->')
 _STAMP = re.compile(r"<!-- stamp: (\w+) -->")

@@ -7,12 +7,13 @@ from pathlib import Path
 from types import UnionType
 from typing import Any
 
+from narriva.documents import read_yaml
 from narriva.errors import NarrivaError, about, hint
 from narriva.surveys.formats.long import require
 from narriva.surveys.formats.qsf_questions import questions_in
 from narriva.surveys.question import Question
 from narriva.surveys.tables import Source, read_both, source_name
-from narriva.text import fold, read_yaml, tidy
+from narriva.text import fold, tidy
 
 MAX_QUESTIONS = 2_000
 _KEY_TYPES: dict[str, type | UnionType] = {"question": str, "options": str | list, "context": dict, "compare": str}

@@ -10,6 +10,7 @@ from typing import Any
 
 from filelock import FileLock
 
+from narriva.documents import parse_json
 from narriva.embedded.population import Population
 from narriva.errors import NarrivaError, about
 from narriva.outputs import write_private
@@ -57,7 +58,7 @@ class PortableFile:
         write_private(self.path, json.dumps(stored, indent=1, ensure_ascii=False))
 
     def _read(self) -> Any:
-        stored = json.loads(read_text(self.path))
+        stored = parse_json(read_text(self.path))
         if stored["narriva"] > FORMAT:
             raise NarrivaError("it is from a newer Narriva. Upgrade.")
         return stored

@@ -6,12 +6,13 @@ from typing import Any
 
 import yaml
 
+from narriva.documents import read_yaml
 from narriva.errors import NarrivaError, about, hint
 from narriva.surveys.column import ATTRIBUTE, EXCLUDED, ID, JOIN, LONG, QUESTION, WEIGHT, Column, Export
 from narriva.surveys.inference import piping, rows
 from narriva.surveys.inference.options import take_as_options
 from narriva.surveys.question import ATTITUDE, DOMAINS, MAX_OPTIONS
-from narriva.text import fold, read_yaml, tidy
+from narriva.text import fold, tidy
 
 _USES = (QUESTION, ATTRIBUTE, ID, WEIGHT, EXCLUDED)
 _YAML_NULLS = ("", "null", "~")

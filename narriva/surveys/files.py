@@ -115,7 +115,23 @@ def _delimited(path: Path) -> pd.DataFrame:
     too_long = table.iloc[:, len(header) :].astype(str).ne("").any(axis=1)
     if too_long.any():
         raise NarrivaError(f"{path}: row {too_long.idxmax()} has more cells than the header. Check its quotes.")
+    for name, column in table.items():
+        _check_no_garbled_twins(path, str(name), column)
     return table
+
+
+def _check_no_garbled_twins(path: Path, name: str, column: pd.Series) -> None:
+    """Raise an error if a column has an answer both intact and garbled, which would count as two options."""
+    labels = column.cat.categories
+    for label in labels:
+        if label.isascii():
+            continue
+        garbled = label.encode().decode("cp1252", errors="replace")
+        if garbled in labels and column.eq(label).any() and column.eq(garbled).any():
+            raise NarrivaError(
+                f'{path} mixes two encodings: in "{name}", row {column.eq(label).idxmax()} has "{label}" and row '
+                f'{column.eq(garbled).idxmax()} has "{garbled}". Retype the odd one, and save the file as UTF-8.'
+            )
 
 
 def _parse_as_categories(text: str, separator: str, width: int) -> pd.DataFrame:

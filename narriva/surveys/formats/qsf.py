@@ -8,6 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from narriva.documents import parse_json
 from narriva.surveys.column import PIPE
 from narriva.surveys.files import opening
 from narriva.surveys.formats.markup import unmarked
@@ -144,7 +145,7 @@ class Questionnaire:
     def __init__(self, path: Path) -> None:
         text = read_text(path)
         with opening(path, "a Qualtrics questionnaire"):
-            elements = json.loads(text)["SurveyElements"]
+            elements = parse_json(text)["SurveyElements"]
             payloads = {element["Element"]: element["Payload"] for element in elements}
             self._questions = {
                 element["PrimaryAttribute"]: element["Payload"] for element in elements if element["Element"] == "SQ"
