@@ -14,7 +14,7 @@ from narriva.programs.program import PersonaProgram
 from narriva.programs.templates import BASIC, EVIDENCE
 from narriva.settings import LM, Settings
 from narriva.storage.panel import Panel
-from narriva.surveys.inference.domains import sensitive
+from narriva.surveys.inference.sensitivity import reasons_to_withhold, why_withheld
 from narriva.surveys.question import Question
 
 Result = TypeVar("Result")
@@ -34,18 +34,14 @@ class PanelPredictor:
             )
         if lm is None and panel.engine is None:
             raise NarrivaError(f"{panel.path} is not compiled yet. Run its compile command again.")
-        topics = sorted({question.sensitive for question in panel.questions if question.sensitive})
-        if topics and withholds_sensitive(self.settings):
-            raise NarrivaError(
-                f"The personas of {panel.path} draw on answers about people's own {' and '.join(topics)}. Add "
-                "--sensitive to send them to a remote model, or compile again with that model, which leaves them out."
-            )
+        if withholds_sensitive(self.settings):
+            _refuse_if_sensitive(panel)
         self.model_name: str | None = lm.model if lm else None
         self.program = program_of(panel, lm)
         self.backend = self.program.backend
 
     def may_send(self, question: Question) -> bool:
-        return not (sensitive(question.text, question.options) and withholds_sensitive(self.settings))
+        return not (why_withheld(question) and withholds_sensitive(self.settings))
 
     def check(self, personas: Mapping[str, Persona], asked: Sequence[Question] = ()) -> None:
         """Refuse unreadable lines, and warn of idle rules, before anything is predicted or paid for."""
@@ -62,6 +58,15 @@ class PanelPredictor:
         settings, folder = spending.authorize(self.settings, lambda _: work()), self.panel.folder
         with folder.writing() if settings.lms else nullcontext(), spending.calling(folder, settings):
             return work()
+
+
+def _refuse_if_sensitive(panel: Panel) -> None:
+    reasons = sorted(set(reasons_to_withhold(panel.questions, panel.manifest.origin)) - {""})
+    if reasons:
+        raise NarrivaError(
+            f"The personas of {panel.path} draw on answers on {' and '.join(reasons)}. Add --sensitive to send them "
+            "to a remote model, or compile again with that model, which leaves them out."
+        )
 
 
 def program_of(panel: Panel, lm: LM | None = None) -> PersonaProgram:

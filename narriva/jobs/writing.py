@@ -51,9 +51,13 @@ def read_split(source: Source | Survey, settings: Settings, out: Path) -> Split:
     """The survey, with each answer's role. It lacks what these models must not see, and those forgotten in `out`."""
     survey = read_survey(source, codebook=settings.codebook, qsf=settings.qsf, demographics=settings.demographics)
     if withholds_sensitive(settings):
+        if all(survey.withheld):
+            raise NarrivaError(
+                "Every question of this survey is sensitive or cannot be judged: it has only answers on "
+                f"{' and '.join(sorted(set(survey.withheld)))}. Use a local model, give the wording in a codebook, "
+                "or add --sensitive."
+            )
         survey = survey.without_sensitive()
-        if not survey.questions:
-            raise NarrivaError("Every question of this survey is sensitive. Use a local model, or add --sensitive.")
     roles = split(without_forgotten(survey, out), settings.holdout, settings.seed)
     if needs_population(settings) and (reason := too_large(roles.generation.answered())):
         raise NarrivaError(reason)

@@ -25,6 +25,7 @@ from narriva.surveys.column import (
     who_ticked,
 )
 from narriva.surveys.inference.grids import YES_NO
+from narriva.surveys.inference.rows import check_consent
 from narriva.surveys.labels import BLANKS
 from narriva.surveys.question import DEMOGRAPHIC, Question
 from narriva.surveys.structure import structured
@@ -40,6 +41,7 @@ def build(export: Export, *, demographics: bool = False) -> Survey:
 
     Demographics become attributes and, with `demographics`, questions too. Attention checks only flag respondents.
     """
+    check_consent(export)
     closed = [column for column in export.used_as(QUESTION) if len(column.options) > 1]
     demographic = [column for column in closed if column.domain == DEMOGRAPHIC]
     used = [column for column in closed if not column.passes and (demographics or column.domain != DEMOGRAPHIC)]
@@ -182,6 +184,7 @@ def _origin(export: Export) -> dict[str, object]:
         "dropped_rows": export.dropped,
         "recodes": {column.name: column.recode for column in export.used_as(QUESTION) if column.recode},
         "attention_checks": [column.name for column in export.used_as(QUESTION) if column.passes],
+        "not_sensitive": [column.name for column in export.used_as(QUESTION) if column.cleared],
         "model_labelled": any(column.domain_by == MODEL_LABELLED for column in export.columns),
     }
 

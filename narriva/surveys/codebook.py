@@ -11,6 +11,7 @@ from narriva.errors import NarrivaError, about, hint
 from narriva.surveys.column import ATTRIBUTE, EXCLUDED, ID, JOIN, LONG, QUESTION, WEIGHT, Column, Export
 from narriva.surveys.inference import piping, rows
 from narriva.surveys.inference.options import take_as_options
+from narriva.surveys.inference.sensitivity import sensitive_topic
 from narriva.surveys.question import ATTITUDE, DOMAINS, MAX_OPTIONS
 from narriva.text import fold, tidy
 
@@ -80,6 +81,12 @@ def _apply_row_filters(export: Export, book: Mapping[str, Any]) -> None:
         for name, values in values_by_column.items():
             with about(f'{key}, column "{name}"'):
                 _filter_rows(export, columns[name], _list(values), keep=key == "keep_rows")
+            _settle_consent(columns[name], export)
+
+
+def _settle_consent(column: Column, export: Export) -> None:
+    if column in export.unclear_consent:
+        export.unclear_consent.remove(column)
 
 
 def _resolve_piped_text(column: Column, export: Export) -> None:
@@ -108,6 +115,8 @@ def _question_entry(column: Column) -> dict[str, Any]:
     }
     if column.domain_by != "wording":
         entry["domain_by"] = column.domain_by
+    if column.cleared:
+        entry["sensitive"] = None
     optional = {
         "sensitive": column.sensitive,
         "context": column.context,
@@ -131,6 +140,9 @@ def _edit(column: Column, entry: Mapping[str, Any], export: Export) -> None:
     if "sensitive" in entry:
         topic = _text(entry["sensitive"])
         column.sensitive = "" if fold(topic) in ("false", "no") else topic
+        column.cleared = not column.sensitive
+    elif column.use == QUESTION and not column.sensitive:
+        column.sensitive = sensitive_topic(column.name, column.text, column.options)
     if "context" in entry:
         column.context = {name: _text(value) for name, value in _mapping(entry["context"], "`context`").items()}
     if "follows" in entry:
@@ -162,6 +174,8 @@ def _change_use(column: Column, use: str, export: Export) -> None:
     if use in (ID, WEIGHT):
         for other in export.used_as(use):
             other.leave_out(f"the codebook names another {use}")
+    if use in (QUESTION, ATTRIBUTE):
+        _settle_consent(column, export)
     if use in (QUESTION, ATTRIBUTE) and not column.options:
         if len(column.cells.counts) > MAX_OPTIONS:
             raise NarrivaError(f"it has {len(column.cells.counts):,} different answers; the limit is {MAX_OPTIONS}.")

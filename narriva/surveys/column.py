@@ -57,6 +57,8 @@ class Column:
     domain: str = ""
     domain_by: str = "wording"
     sensitive: str | None = None
+    cleared: bool = False
+    """Whether a codebook says that the column is not sensitive."""
     passes: str = ""
     """The right answer, if this is an attention check."""
     recode: dict[str, str] = field(default_factory=dict)
@@ -103,6 +105,8 @@ class Export:
     dropped: dict[str, int] = field(default_factory=dict)
     """How many rows were dropped for each reason."""
     notes: list[str] = field(default_factory=list)
+    unclear_consent: list[Column] = field(default_factory=list)
+    """The columns of consent whose values do not tell who refused. No survey is built until a codebook says."""
     respondents: tuple[str, ...] = ()
     row_digests: Mapping[int, int] = field(default_factory=dict)
     """A digest of each row's cells as they were read, by its number in the file."""

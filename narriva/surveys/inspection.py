@@ -31,6 +31,8 @@ class Inspection(Result):
     dropped_rows: dict[str, int]
     recodes: dict[str, dict[str, str]]
     attention_checks: list[str]
+    not_sensitive: list[str]
+    """The columns that a codebook clears for a remote model."""
     model_labelled: bool
     questions: list[dict[str, Any]]
     """Each closed question, with its options and counts."""
@@ -55,8 +57,21 @@ def describe(export: Export, survey: Survey, *, demographics: bool) -> Inspectio
         excluded=[{"column": column.name, "reason": column.reason} for column in others],
         attributes=list(survey.attributes),
         flagged={reason: len(names) for reason, names in survey.flags.items()},
-        notes=export.notes,
+        notes=export.notes + _notes_on_wording(survey),
     )
+
+
+def _notes_on_wording(survey: Survey) -> list[str]:
+    """Return a note on each kind of question that is kept from a remote model without being marked sensitive."""
+    names_by_reason: dict[str, dict[str, None]] = {}
+    for question, reason in zip(survey.questions, survey.withheld, strict=True):
+        if reason and not question.sensitive:
+            names_by_reason.setdefault(reason, {})[question.id] = None
+    return [
+        f"Answers on {reason} go to a remote model only with --sensitive: {_alternatives(list(names))}. "
+        "A codebook can give a column its `text`, or say `sensitive: null`."
+        for reason, names in names_by_reason.items()
+    ]
 
 
 def write_trace(export: Export, path: Path) -> None:

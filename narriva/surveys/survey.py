@@ -12,6 +12,7 @@ import numpy as np
 from narriva.arrays import Flags, Floats, Ints, Runs
 from narriva.errors import NarrivaError, hint
 from narriva.seeds import digest
+from narriva.surveys.inference.sensitivity import reasons_to_withhold
 from narriva.surveys.question import Answer, Question
 
 MISSING = -1
@@ -95,6 +96,11 @@ class Survey:
         hashes = [hashlib.sha256(array.tobytes()).hexdigest() for array in arrays]
         return digest(self.respondents, [_identity(question) for question in self.questions], hashes)
 
+    @cached_property
+    def withheld(self) -> list[str]:
+        """For each question, why it is kept from a remote model, or ""."""
+        return reasons_to_withhold(self.questions, self.origin)
+
     def history(self, respondent: str) -> list[Answer]:
         """Return the respondent's answers, in the order of the questions."""
         if respondent not in self.rows:
@@ -111,7 +117,10 @@ class Survey:
     def examples(self, respondent: str, *, sensitive: bool = False) -> list[Any]:
         """One respondent's answers as `dspy.Example`s. They may go to any model, so sensitive ones only on request."""
         history = self.history(respondent)
-        return [answer.example(respondent) for answer in history if sensitive or not answer.question.sensitive]
+        if not sensitive:
+            columns = np.flatnonzero(self.answers[self.rows[respondent]] >= 0)
+            history = [answer for answer, column in zip(history, columns, strict=True) if not self.withheld[column]]
+        return [answer.example(respondent) for answer in history]
 
     def only(self, keep: Flags) -> "Survey":
         """Return the survey with the answers outside `keep` missing. `keep` broadcasts to (respondents, questions)."""
@@ -138,10 +147,13 @@ class Survey:
         return replace(self, questions=questions, answers=self.answers[:, columns])
 
     def without_sensitive(self) -> "Survey":
-        """Return the survey without its sensitive questions, which are listed in `excluded` instead."""
-        reason = "on the person's own {}: it goes to a remote model only with --sensitive"
-        withheld = {question.id: reason.format(question.sensitive) for question in self.questions if question.sensitive}
-        survey = self.asking([not question.sensitive for question in self.questions])
+        """Return the survey without the questions that are kept from a remote model. `excluded` lists them."""
+        withheld = {
+            question.id: f"answers on {reason} go to a remote model only with --sensitive"
+            for question, reason in zip(self.questions, self.withheld, strict=True)
+            if reason
+        }
+        survey = self.asking([not reason for reason in self.withheld])
         return replace(survey, excluded={**self.excluded, **withheld})
 
     def forgetting(self, rows: Sequence[int]) -> "Survey":

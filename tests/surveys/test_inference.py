@@ -5,6 +5,7 @@ import pytest
 
 from narriva.surveys.inference import domains
 from narriva.surveys.inference.scales import in_order
+from narriva.surveys.inference.sensitivity import sensitive_topic
 from tests.surveys.exports import excluded, questions
 
 SCALES = [
@@ -62,7 +63,7 @@ def test_an_unknown_order_is_neither_guessed_nor_alphabetical(labels):
 )
 def test_a_view_on_sharing_a_fact_is_not_that_fact(text, domain, sensitive):
     assert domains.domain("Q1", text, ["A", "B"], on_a_common_scale=False) == domain
-    assert domains.sensitive(text, ["A", "B"]) == sensitive
+    assert sensitive_topic("Q1", text, ("A", "B")) == sensitive
 
 
 def test_columns_named_for_kinds_of_data_are_questions_if_answered_like_the_rest():

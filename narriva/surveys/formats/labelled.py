@@ -16,6 +16,7 @@ from narriva.surveys.formats.markup import unmarked
 from narriva.surveys.formats.qualtrics import interpret
 from narriva.surveys.inference import domains
 from narriva.surveys.inference.names import plain
+from narriva.surveys.inference.write_ins import RARE, find_write_ins
 from narriva.surveys.labels import is_no_answer, is_off_scale, number
 from narriva.surveys.question import DEMOGRAPHIC
 from narriva.text import fold
@@ -114,7 +115,9 @@ def _apply_labels(column: Column, labels: Mapping[Any, str]) -> None:
         # A number, with labels at most for its ends.
         column.cells = column.cells.relabel(lambda code: "" if code in missing else code)
         return
-    answers |= {code: code for code in unlabelled}
+    # A string variable may hold typed answers beside its labelled codes.
+    write_ins = find_write_ins(column.cells.counts, (), expected=True)
+    answers |= {code: RARE if code in write_ins and number(code) is None else code for code in unlabelled}
     spellings: dict[str, str] = {}
     answers = {code: spellings.setdefault(fold(label), label) for code, label in answers.items()}
     column.options = _options_in_order(answers)

@@ -11,6 +11,7 @@ from narriva.surveys.cells import BLANK, Cells
 from narriva.surveys.column import ATTRIBUTE, EXCLUDED, LONG, QUESTION, Column, Export
 from narriva.surveys.inference import names
 from narriva.surveys.inference.scales import in_order
+from narriva.surveys.inference.write_ins import FEWEST_PEOPLE, is_stock_answer
 from narriva.surveys.labels import BLANKS
 from narriva.surveys.question import Question
 from narriva.surveys.survey import check_slots
@@ -107,6 +108,8 @@ def _reason_to_exclude(column: pd.Series) -> str | None:
     name = str(column.name)
     if names.is_personal(name):
         return names.IDENTIFYING
+    if names.asks_for_a_person(name) and all(names.is_full_name(value) for value in column.cat.categories if value):
+        return names.IDENTIFYING
     short_values = [value for value in column.cat.categories if len(value.split()) <= 2]
     if reason := names.telling_values(short_values):
         return reason
@@ -142,7 +145,7 @@ def _questions(table: pd.DataFrame, person: Ints, item: Ints, context: list[str]
     people = int(person.max()) + 1
     answers = Cells.of(table["answer"])
     check_slots(people, int(item.max()) + 1)
-    table_options, table_is_ordered = _scale(answers)
+    table_options, table_is_ordered = _scale(_without_write_ins(answers, person))
     columns: dict[object, Column] = {}
     rows_by_question: dict[object, list[Ints]] = {}
     rows_by_item = np.split(item.argsort(kind="stable"), np.bincount(item).cumsum()[:-1])
@@ -151,11 +154,12 @@ def _questions(table: pd.DataFrame, person: Ints, item: Ints, context: list[str]
         column.context = {name: first_row[name] for name in context if first_row[name]}
         if first_row.get("options"):
             with about(f"row {table.index[rows[0]]}"):
-                column.options = Question.of(column.text, first_row["options"]).options
+                column.options = _listed_options(column.text, first_row["options"], answers[rows])
             column.ordered = True
         else:
             options_seen, _ = _scale(answers[rows])
-            if len(options_seen) < 2 and 2 <= len(table_options) <= _SHORT_SCALE:
+            is_on_table_scale = set(map(fold, options_seen)) <= set(map(fold, table_options))
+            if len(options_seen) < 2 and is_on_table_scale and 2 <= len(table_options) <= _SHORT_SCALE:
                 # One answer shows no options, but the table is evidently on one short scale.
                 column.options = table_options
                 column.ordered = table_is_ordered
@@ -165,6 +169,26 @@ def _questions(table: pd.DataFrame, person: Ints, item: Ints, context: list[str]
     for question, column in columns.items():
         column.cells = _answers(table, column, np.concatenate(rows_by_question[question]), person, people)
     return list(columns.values())
+
+
+def _listed_options(text: str, cell: str, answers: Cells) -> tuple[str, ...]:
+    """Return the options in an `options` cell. Raise an error if a bar inside an answer was taken for a separator."""
+    for answer in answers.counts:
+        if "|" in answer and fold(answer) in fold(cell):
+            raise NarrivaError(
+                f'the answer "{answer}" contains "|", which separates the options in "options". Write a bar that is '
+                'part of an option as "\\|" there, and as a plain "|" in "answer".'
+            )
+    return Question.of(text, cell).options
+
+
+def _without_write_ins(answers: Cells, person: Ints) -> Cells:
+    """Return the table's answers without those that only one of many people gave, in words of their own."""
+    if person.max() + 1 < FEWEST_PEOPLE:
+        return answers
+    people_by_code = pd.Series(person).groupby(answers.codes).nunique()
+    lone = [answers.labels[code] for code in people_by_code.index[people_by_code == 1] if code != BLANK]
+    return answers.where(~answers.among({label for label in lone if not is_stock_answer(label)}))
 
 
 def _answers(table: pd.DataFrame, column: Column, rows: Ints, person: Ints, people: int) -> Cells:

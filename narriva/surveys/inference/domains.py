@@ -1,23 +1,34 @@
-"""Suggests, from English wording, what a question is about."""
+"""Suggests whether a question asks for a behaviour, an attitude or a demographic, and finds attention checks."""
 
 import re
 from collections.abc import Sequence
 
-from narriva.surveys.inference.names import plain
+from narriva.surveys.inference.names import plain, unaccented
+from narriva.surveys.inference.sensitivity import has_wording, sensitive_topic, without_assurances
 from narriva.surveys.question import ATTITUDE, BEHAVIOUR, DEMOGRAPHIC
 from narriva.text import fold
 
-_NUMBERING = re.compile(r"^((extra )?question \d+|q?\d+[a-z]?)[.:)] ")
 _FACTS = (
     r"(age|gender|sex|race|ethnic\w*|income|educat\w*|edu|marital|employment|occupation|religio\w+|nationality"
     r"|citizenship|region|country|state|settlement|party|political|ideology|sexual orientation|(year|place) of birth"
-    r"|birth ?year|ses)"
+    r"|birth ?year|ses|yob|educ|(hh|h) ?inc(ome)?|age ?(group|cat|band|range)|alter|geschlecht|einkommen|bildung"
+    r"|familienstand|sexe|revenus?|edad|sexo|genero|ingresos|sesso|reddito|idade|leeftijd|geslacht|inkomen|opleiding)"
 )
 _QUALIFIERS = (
     r"(current|highest|total|annual|yearly|monthly|household|family|personal|level of|racial|racial or|census|location"
     r"|biological)"
 )
 _HEADING = re.compile(rf"(respondent s |your )?({_QUALIFIERS} )*{_FACTS}( \w+){{0,2}}")
+_NAME_PREFIX = re.compile(r"^(([a-z]|qid|bg|dem|demo|demog\w*|background|profile|resp|pp|sd|hh)? ?\d* )+")
+_AGE_BAND = re.compile(r"(1[68]|2[015]|3[05]|4[05]|5[05]) ?(-|to) ?(2[0459]|3[459]|4[459]|5[459]|6[45])( years.*)?")
+_INCOME_BAND = re.compile(r"[$£€] ?\d\d+([,. ]?000|k)|\d\d[,. ]?000 ?[$£€]")
+_DEGREE = re.compile(r"\b(high ?school|bachelor|master|doctora|some college)")
+_MARITAL_STATUS = re.compile(r"married|divorced|widowed|single")
+_SEXES = (
+    {"male", "female"}, {"man", "woman"}, {"m", "f"}, {"mannlich", "weiblich"}, {"homme", "femme"}, {"hombre", "mujer"},
+    {"masculino", "femenino"}, {"masculino", "feminino"}, {"uomo", "donna"}, {"man", "vrouw"}, {"男", "女"},
+)  # fmt: skip
+_LONGEST_HEADING = 7
 _OWN_FACT = re.compile(
     rf"\b(what (is|was)|what's|describes?|indicate|select|specify|enter) your ({_QUALIFIERS} )*{_FACTS}\b"
     r"|how old are you"
@@ -30,38 +41,6 @@ _ON_DATA = re.compile(
     r"\b(shar(e|es|ed|ing)|sensitiv\w+|collect\w*|disclos\w+|privacy|private|data|information|access|track\w*"
     r"|comfortable|acceptable|allow\w*|permi\w+|concerned|reveal\w*|apps?)\b"
 )
-_OWN = {
-    "health": (
-        r"(been|were you|are you) (ever )?(diagnosed|treated|hospitali[sz]ed|pregnant)|do you (currently )?(have"
-        r"|suffer|take|live with)\b.{0,40}\b(disabilit|illness|disease|disorder|condition|medication|depress|anxiety"
-        r"|diabetes|hiv|cancer)|(rate|describe|is|say) your (\w+ ){0,2}health|^(health( status)?|disability|diagnosis"
-        r"|medication)\W*$|have you (ever )?had\b.{0,30}\b(covid|abortion|cancer|surgery|stroke)|(felt|feeling) (down"
-        r"|depressed|anxious)|are you vaccinated|do you (ever )?(smoke|drink alcohol|use (illegal )?drugs)"
-    ),
-    "religion": (
-        r"your (\w+ )?(religio|faith)|(which|what) religio|^religio|religious (services|affiliation)|how religious"
-        r"|you (pray|believe in god)|born.again"
-    ),
-    "politics": (
-        r"you\b.{0,25}\b(vote|voted) (for|in)|(which|what) (political )?party|political (views?|party|preferences?"
-        r"|affiliation|orientation|ideology|leaning)|^(party|ideology)|yourself\b.{0,30}\b(republican|democrat|liberal"
-        r"|conservative)|registered to vote"
-    ),
-    "sexuality": (
-        r"sexual (orientation|identity|partners?)|\bsexuality|(yourself|you|identify as)\b.{0,20}\b(gay|lesbian"
-        r"|bisexual|transgender|lgbt)"
-    ),
-    "ethnicity": (
-        r"your (\w+ )?(race|racial|ethnic)|^(respondent's )?(race|ethnic)|(which|what) (ethnic|rac(e|ial))|(hispanic"
-        r"|latino)\b.{0,25}\b(origin|descent)"
-    ),
-}  # fmt: skip
-_TELLING_OPTIONS = {
-    "politics": r"(strong |lean )?(republican|democrat)|(very |slightly |somewhat )?(liberal|conservative)",
-    "religion": r"(roman )?catholic|protestant|muslim|jewish|atheist|hindu|christian",
-    "sexuality": r"(heterosexual|straight|gay|lesbian|bisexual)\b.*",
-    "ethnicity": r"(black or african.american|african.american|hispanic|caucasian|asian)\b.*",
-}
 _IDENTITY = re.compile(
     r"yourself|identif|affiliation|^political|^party|^ideology|your political|your (present )?religion|orientation"
 )
@@ -85,43 +64,59 @@ _CHECK = re.compile(
 
 
 def domain(name: str, text: str, options: Sequence[str], *, on_a_common_scale: bool) -> str:
-    """A heading such as "Income" is a fact about the person, unless it is answered as the survey's other items are."""
-    wording, labels = _NUMBERING.sub("", fold(text)), {fold(option) for option in options}
-    if not _ON_DATA.search(wording):
-        headings = (plain(text), plain(wording.partition(":")[0]), *[plain(name)] * (len(wording.split()) < 8))
-        headed = any(map(_HEADING.fullmatch, headings)) and not on_a_common_scale
-        identity = sensitive(text, options) not in ("", "health") and _IDENTITY.search(wording)
-        if (
-            headed
-            or identity
-            or _OWN_FACT.search(wording)
-            or {"male", "female"} <= labels
-            or {"man", "woman"} <= labels
-        ):
-            return DEMOGRAPHIC
-    doing, thinking = _DOING.search(wording), _THINKING.search(wording)
-    if any(map(_DECIDING.search, labels)) or (doing and not (thinking and thinking.start() < doing.start() + 15)):
+    """Return the question's domain. `on_a_common_scale` says whether other columns have the same options."""
+    wording = without_assurances(text)
+    if not _ON_DATA.search(wording) and _is_demographic(name, text, options, on_a_common_scale=on_a_common_scale):
+        return DEMOGRAPHIC
+    if any(_DECIDING.search(fold(option)) for option in options):
         return BEHAVIOUR
-    return BEHAVIOUR if not thinking and re.search(r"\b(do|are) you\b", wording) else ATTITUDE
+    doing, thinking = _DOING.search(wording), _THINKING.search(wording)
+    if doing and thinking:
+        # In "Do you think you would share it?", the verb of thinking comes first and decides.
+        return ATTITUDE if thinking.start() < doing.start() + 15 else BEHAVIOUR
+    if doing or (not thinking and re.search(r"\b(do|are) you\b", wording)):
+        return BEHAVIOUR
+    return ATTITUDE
 
 
-def sensitive(text: str, options: Sequence[str]) -> str:
-    """The special category that an answer would reveal. Views on sharing such data reveal none."""
-    wording = _NUMBERING.sub("", fold(text))
-    if _ON_DATA.search(wording) and not re.search(r"diagnos|yourself|prefer not", wording):
-        return ""
-    told = (
-        topic for topic, told in _TELLING_OPTIONS.items() if sum(bool(re.fullmatch(told, fold(o))) for o in options) > 1
-    )
-    return next((topic for topic, pattern in _OWN.items() if re.search(pattern, wording)), None) or next(told, "")
+def _is_demographic(name: str, text: str, options: Sequence[str], *, on_a_common_scale: bool) -> bool:
+    wording = without_assurances(text)
+    labels = {unaccented(option) for option in options}
+    if _OWN_FACT.search(wording) or any(sexes <= labels for sexes in _SEXES):
+        return True
+    # "Income" is a fact about the person, unless it is answered as the survey's other items are.
+    if not on_a_common_scale and _has_demographic_heading(name, wording):
+        return True
+    topic = sensitive_topic(name, text, tuple(options))
+    if has_wording(text):
+        return topic not in ("", "health") and bool(_IDENTITY.search(wording))
+    if topic:
+        # Under a short name, a rating may be an opinion, but a yes or no, or a group, is a fact.
+        return len(options) == 2 or (topic != "health" and not on_a_common_scale)
+    bands = (_AGE_BAND.fullmatch, _INCOME_BAND.search, _DEGREE.search, _MARITAL_STATUS.fullmatch)
+    return any(sum(bool(matches(label)) for label in labels) >= max(2, len(labels) / 2) for matches in bands)
+
+
+def _has_demographic_heading(name: str, wording: str) -> bool:
+    headings = [plain(wording), plain(wording.partition(":")[0])]
+    if len(wording.split()) <= _LONGEST_HEADING:
+        headings.append(unaccented(plain(name)))
+    return any(_HEADING.fullmatch(_NAME_PREFIX.sub("", heading)) for heading in headings)
 
 
 def right_answer(text: str, counts: dict[str, int]) -> str:
-    """For an attention check, the option that its last words name, or else the commonest. Otherwise nothing."""
+    """Return the option that passes an attention check, or "" if the question is none.
+
+    It is the option that the wording names last, unless few chose that; then it is the commonest.
+    """
     wording = fold(text)
     if not counts or not _CHECK.search(wording):
         return ""
-    ends = {o: found[-1].end() for o in counts if (found := list(re.finditer(rf"\b{re.escape(fold(o))}\b", wording)))}
+    last_mention = {
+        option: mention.end()
+        for option in counts
+        for mention in re.finditer(rf"\b{re.escape(fold(option))}\b", wording)
+    }
     commonest = max(counts, key=counts.__getitem__)
-    named = max(ends, key=lambda option: (ends[option], len(option)), default=commonest)
+    named = max(last_mention, key=lambda option: (last_mention[option], len(option)), default=commonest)
     return named if counts[named] >= counts[commonest] / 4 else commonest

@@ -1,11 +1,12 @@
 """What a column's name, or the look of its values, says about it."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from functools import lru_cache
 from itertools import islice
 
-from narriva.text import words
+from narriva.text import fold, words
 
 IDENTIFYING = "could identify a person"
 _WEIGHT = re.compile(
@@ -22,7 +23,9 @@ _PERSONAL = re.compile(
     r"|family) ?)?name|e ?mail( ?address)?|ip( ?addr(ess)?)?|(phone|telephone|mobile|cell)( ?(phone|number))*|(zip"
     r"|post(al)?) ?(code)?|(location ?)?(lat(itude)?|long?(itude)?|lng|accuracy)|((home|street|postal) )?address( \d)?"
     r"|(date of birth|birth ?date|dob)|(prolific|worker|m ?turk|student) ?(p?id|number)|external (data )?reference"
-    r"|token|ssn|city|town|contact (info\w*|details))"
+    r"|token|ssn|city|town|contact (info\w*|details)|(vor|nach|familien)name|(pre)?nom( complet)?|apellidos?"
+    r"|nombre( completo)?|(cog)?nome( completo)?|(voor|achter)?naam|姓名|(participant|respondent|subject|student"
+    r"|patient|employee|child|parent|interviewer|enumerator)( s)? (full )?name|signature|initials)"
 )
 _BOOKKEEPING = {
     "a time or a timer": (
@@ -51,6 +54,19 @@ _PERSONAL_VALUE = re.compile(
     r"|\b[\da-f]{24}\b|^A(?=.*\d)[A-Z\d]{11,20}$|(\+\d{1,3}[ .-]?)?\(?\d{3}\)?[ .-]\d{3}[ .-]\d{4}|^\+\d[\d ]{8,}$"
     r"|\d{3}-\d\d-\d{4}"
 )
+_ASKS_FOR_A_PERSON = re.compile(
+    r"\b(interviewer|enumerator|moderator|researcher|assistant|supervisor|manager|teacher|tutor|doctor|physician|gp"
+    r"|therapist|colleague|friend|partner|contact|(completed|entered|filled in|referred|recruited|signed) by)$"
+    r"|\bwho (referred|recruited|interviewed|invited)|\bname of your\b|\b(s|full|first|last) name\b"
+)
+_NAME_PARTICLE = re.compile(r"van|von|de[nrl]?|d[aiu]|dos|l[ae]|bin|al|el|ter")
+_ROLE = re.compile(r"participant|respondent|person|subject|user|case|test|group|anon\w*|id", re.I)
+_RELATION = re.compile(
+    r"\b(my|our) (\w+ )?(son|daughter|wife|husband|mother|father|mum|mom|dad|brother|sister|aunt|uncle|neighbou?r|boss"
+    r"|friend|ex|partner),? \w|\b(dr|mrs?|ms|prof)\b\.? \w\w",
+    re.I,
+)
+_LONGEST_NAME = 5
 _MOMENT = re.compile(r"\d{4}[-/]\d\d?[-/]\d\d?|\d\d?[/.-]\d\d?[/.-]\d{2,4}( |$)|\d\d?:\d\d:\d\d")
 _LOOKED_AT = 200
 _SHORTEST_PERSONAL = 7
@@ -73,21 +89,54 @@ def is_personal(name: str) -> bool:
 
 
 def is_personal_id(name: str, values: Iterable[str]) -> bool:
-    """Whether an id means something outside this file."""
-    return bool(_PERSONAL_ID.fullmatch(plain(name))) or any(
-        _PERSONAL_VALUE.search(value) for value in values if len(value) >= _SHORTEST_PERSONAL
+    """Return whether an id means something outside this file, as an e-mail address or a full name does."""
+    if _PERSONAL_ID.fullmatch(plain(name)) or _PERSONAL.fullmatch(plain(name)):
+        return True
+    return any(
+        _spells_a_name(value) or (len(value) >= _SHORTEST_PERSONAL and _PERSONAL_VALUE.search(value))
+        for value in values
     )
 
 
+def is_full_name(label: str) -> bool:
+    """Return whether the label is written as a full name is: a few words, each with a capital."""
+    parts = [part for part in re.split(r"[ ,.]+", label) if part and not _NAME_PARTICLE.fullmatch(part)]
+    are_capitalised = all(part[0].isupper() and re.sub("['’-]", "", part).isalpha() for part in parts)
+    return 2 <= len(parts) <= _LONGEST_NAME and are_capitalised
+
+
+def mentions_a_person(label: str) -> bool:
+    return is_full_name(label) or bool(_RELATION.search(label))
+
+
+def asks_for_a_person(heading: str) -> bool:
+    """Return whether the answers under this heading, such as "Who is your doctor?", may be people's names."""
+    return bool(_ASKS_FOR_A_PERSON.search(plain(heading)))
+
+
+def _spells_a_name(respondent_id: str) -> bool:
+    """Return whether an id holds two or more words, as in "Ada Byron", "ada.byron" or "AdaByron (2)"."""
+    if respondent_id.isalpha() and len(respondent_id) > 1 and respondent_id.lower() == respondent_id.upper():
+        # A script without capitals, such as Chinese, may put no space in a name.
+        return True
+    if re.fullmatch(r"([A-Z][a-z]{2,}){2,}", respondent_id):
+        return True
+    parts = [part for part in re.split(r"[ ,._()'’-]+", respondent_id) if part.isalpha() and not _ROLE.fullmatch(part)]
+    long_parts = [part for part in parts if len(part) > 1]
+    # A random code, such as a UUID, may have runs of letters too.
+    is_code = " " not in respondent_id and bool(re.search(r"\d[a-zA-Z]", respondent_id))
+    return not is_code and (len(long_parts) > 1 or (bool(long_parts) and len(parts) > 1 and " " in respondent_id))
+
+
 def bookkeeping(name: str) -> str | None:
-    """What the survey tool recorded in this column, if it is no answer."""
+    """Return what the survey tool recorded in this column, or None if it may be an answer."""
     if "?" in name:
         return None
     return next((reason for reason, pattern in _BOOKKEEPING.items() if re.fullmatch(pattern, plain(name))), None)
 
 
 def telling_values(values: Iterable[str]) -> str | None:
-    """Why some of these values must go no further: they could tell who somebody is, or when they answered."""
+    """Return a reason to leave these values out if they could tell who somebody is or when they answered."""
     for value in islice(values, _LOOKED_AT):
         if _PERSONAL_VALUE.search(value):
             return IDENTIFYING
@@ -97,7 +146,13 @@ def telling_values(values: Iterable[str]) -> str | None:
 
 
 @lru_cache(maxsize=20_000)
+def unaccented(text: str) -> str:
+    """Return the folded text without accents, so that one pattern matches "santé" and "sante"."""
+    return re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", fold(text)))
+
+
+@lru_cache(maxsize=20_000)
 def plain(name: str) -> str:
-    """Lower-case words, without the suffix of a repeated name or of a panel's wave."""
+    """Return the name as lower-case words, without the suffix of a repeated name or of a panel's wave."""
     name = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", re.sub(r"\.\d+$|(?i:_w\d+)$", "", name))
     return " ".join(words(name.replace("_", " ")))

@@ -5,6 +5,8 @@ import numpy as np
 from narriva.surveys.column import ATTRIBUTE, QUESTION, SELECT_ALL, Column, Export
 from narriva.surveys.inference.names import plain
 from narriva.surveys.inference.roles import FACTOR
+from narriva.surveys.inference.sensitivity import sensitive_topic
+from narriva.surveys.inference.write_ins import RARE
 
 _FEWEST_FOR_A_CONDITION = 10
 
@@ -16,11 +18,20 @@ def resolve(column: Column, export: Export) -> str | None:
         # A source that was left out is typed text, or personal.
         if source is None or source.use not in (QUESTION, ATTRIBUTE) or source.kind == SELECT_ALL or source.pipes():
             return name
-        column.fills[name] = source.cells
+        # Whoever had a write-in piped in read a wording that must not be kept.
+        column.fills[name] = source.cells.where(~source.cells.among([RARE]))
         if source.use == QUESTION:
             column.follows.add(name)
             column.sensitive = column.sensitive or source.sensitive
+        elif not column.cleared:
+            column.sensitive = column.sensitive or _topic_of_attribute(source)
     return next((name for name in column.pipes() if not column.fills[name].given[column.cells.given].any()), None)
+
+
+def _topic_of_attribute(source: Column) -> str:
+    """Return the topic of embedded data whose name and values both tell it, as a panel's record of religion does."""
+    by_name = sensitive_topic(source.name, source.name, ())
+    return by_name if by_name == sensitive_topic("", "", source.options) else ""
 
 
 def resolve_all(export: Export) -> None:
@@ -30,7 +41,9 @@ def resolve_all(export: Export) -> None:
         elif column.fills:
             shown = np.all([cells.given for cells in column.fills.values()], axis=0)
             if lost := int((column.cells.given & ~shown).sum()):
-                export.notes.append(f'{lost:,} answers to "{column.name}" are left out: their piped text is blank.')
+                export.notes.append(
+                    f'{lost:,} answers to "{column.name}" are left out: their piped text is blank or a write-in.'
+                )
                 column.cells = column.cells.where(shown)
 
 

@@ -1,9 +1,13 @@
 """Finds the id, the weight, and the columns that are personal or only bookkeeping."""
 
-from collections import Counter
+from collections import defaultdict
+from collections.abc import Collection
+
+import numpy as np
 
 from narriva.surveys.column import ATTRIBUTE, ID, WEIGHT, Column, Export
 from narriva.surveys.inference import names
+from narriva.surveys.inference.write_ins import FEWEST_PEOPLE, is_stock_answer
 from narriva.surveys.labels import BLANKS, number
 from narriva.text import fold
 
@@ -15,13 +19,8 @@ _LEAST_BODY_WEIGHT, _MOST_BODY_WEIGHT = 35, 400
 
 def assign_roles(export: Export) -> None:
     undecided = [column for column in export.columns if column.use in ("", ATTRIBUTE)]
-    if not export.used_as(WEIGHT) and (weights := list(filter(_is_weight, undecided))):
-        chosen = max(weights, key=lambda column: (column.cells.given.sum(), -len(column.name)))
-        for column in weights:
-            column.leave_out("another weight; a codebook can choose it")
-        chosen.use, chosen.reason = WEIGHT, "the weight"
-        if without := int(chosen.cells.among(BLANKS).sum()):
-            export.notes.append(f"{without:,} respondents have no weight, and count for nothing in weighted scores.")
+    if not export.used_as(WEIGHT):
+        _choose_weight(export, [column for column in undecided if _is_weight(column)])
     if not export.used_as(ID) and (identifier := _identifier(undecided)):
         identifier.use, identifier.reason = ID, "the respondent's id"
     common = common_labels(export)
@@ -33,10 +32,35 @@ def assign_roles(export: Export) -> None:
 
 
 def common_labels(export: Export) -> set[str]:
-    """The labels that several short columns share, which no write-in or name would."""
-    short = (column.cells.counts for column in export.columns if len(column.cells.counts) <= _SHORT_SCALE)
-    uses = Counter(label for counts in short for label in {fold(label) for label in counts})
-    return {label for label, count in uses.items() if count >= 3 and number(label) is None}
+    """Return the folded labels that are surely options, since several columns with few labels have them."""
+    uses: dict[str, dict[Column, str]] = defaultdict(dict)
+    for column in export.columns:
+        if len(column.cells.counts) <= _SHORT_SCALE:
+            for label in column.cells.counts:
+                uses[fold(label)][column] = label
+    shared = {label for label, columns in uses.items() if len(columns) >= 3 and number(label) is None}
+    if len(export.rows) < FEWEST_PEOPLE:
+        return shared
+    return {label for label in shared if is_stock_answer(label) or _several_people_gave(uses[label])}
+
+
+def _several_people_gave(spellings: dict[Column, str]) -> bool:
+    """Return whether a label is more than what one person typed in several columns."""
+    if any(column.cells.counts[label] > 1 for column, label in spellings.items()):
+        return True
+    return bool(np.any([column.cells.among([label]) for column, label in spellings.items()], axis=0).sum() > 1)
+
+
+def _choose_weight(export: Export, weights: list[Column]) -> None:
+    """Use the weight that most respondents have, and of those the one with the shortest name."""
+    if not weights:
+        return
+    chosen = max(weights, key=lambda column: (column.cells.given.sum(), -len(column.name)))
+    for column in weights:
+        column.leave_out("another weight; a codebook can choose it")
+    chosen.use, chosen.reason = WEIGHT, "the weight"
+    if without := int(chosen.cells.among(BLANKS).sum()):
+        export.notes.append(f"{without:,} respondents have no weight, and count for nothing in weighted scores.")
 
 
 def _is_weight(column: Column) -> bool:
@@ -50,15 +74,22 @@ def _is_weight(column: Column) -> bool:
 
 
 def _identifier(columns: list[Column]) -> Column | None:
-    """The first id that tells everybody apart, and of those one that means nothing elsewhere."""
+    """Return the first id that tells everybody apart, preferring one that means nothing outside the file."""
     unique = [column for column in columns if len(column.cells.counts) == len(column.cells)]
-    found = [column for column in unique if names.is_identifier(column.name) or names.is_identifier(column.text)]
-    found += [column for column in unique if "mail" in names.plain(column.name) and names.is_personal(column.name)]
-    return min(found, key=lambda column: names.is_personal_id(column.name, column.cells.labels[:20]), default=None)
+    ids = [column for column in unique if names.is_identifier(column.name) or names.is_identifier(column.text)]
+    ids += [column for column in unique if "mail" in names.plain(column.name) and names.is_personal(column.name)]
+    return min(ids, key=lambda column: names.is_personal_id(column.name, column.cells.labels[:20]), default=None)
+
+
+def _holds_names(labels: Collection[str]) -> bool:
+    full_names = [label for label in labels if names.is_full_name(label) and not is_stock_answer(label)]
+    return len(full_names) > 0.75 * len(labels)
 
 
 def _unwanted(column: Column, common: set[str]) -> str | None:
-    counts, asked = column.cells.counts, column.text != column.name and len(column.text.split()) > _SHORT_WORDING
+    """Return the reason to leave out a column that is empty, bookkeeping or personal, or else None."""
+    counts = column.cells.counts
+    asked = column.text != column.name and len(column.text.split()) > _SHORT_WORDING
     if not counts and not column.stem and " - " not in column.text:
         return "empty"
     headings = [column.text] if asked or "?" in column.text else [column.name, column.text]
@@ -70,5 +101,7 @@ def _unwanted(column: Column, common: set[str]) -> str | None:
     # A form for contact details is exported as a grid.
     headings += column.text.split(" - ") if " - " in column.text else []
     if any(map(names.is_personal, headings)) and not (on_a_scale or column.options):
+        return names.IDENTIFYING
+    if any(map(names.asks_for_a_person, headings)) and _holds_names(counts):
         return names.IDENTIFYING
     return None

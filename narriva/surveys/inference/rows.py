@@ -2,24 +2,19 @@
 
 import hashlib
 import hmac
+import json
 import re
+from collections import Counter
 
 import numpy as np
 
 from narriva.arrays import Flags
 from narriva.errors import NarrivaError
 from narriva.surveys.column import ID, Column, Export
-from narriva.surveys.inference import names
+from narriva.surveys.inference import consent, names
 from narriva.text import fold
 
 _PREVIEW = re.compile(r"(survey )?(preview|test)( spam)?|offline preview")
-_CONSENT_NAME = re.compile(r"(informed )?consent( ?(form|given|\d+))?")
-_CONSENT = re.compile(
-    r"(consent|agree|wish|want|willing) to (participate|take part|participating|taking part)\b(?! in (a|any|future"
-    r"|further|another)\b)|informed consent|consent form|^i (do not |don't )?consent\W*$|^do you consent\W*$"
-)  # fmt: skip
-_REFUSAL = re.compile(r"^(no|false)\b|\b(do not|don't|not|decline|disagree|refuse)\b")
-_FIRST_FEW = 4
 _KEYED_ON = 20
 
 
@@ -28,16 +23,37 @@ def drop_unusable_rows(export: Export) -> None:
         if names.plain(column.text) in ("status", "response type", "distribution channel") or column.name == "Status":
             previews = [label for label in column.cells.counts if _PREVIEW.fullmatch(fold(label))]
             drop(export, column.cells.among(previews), "a preview or a test")
-    for place, column in enumerate(export.used_as("")):
-        if _is_consent(column, early=place < _FIRST_FEW):
-            column.leave_out("consent to take part")
-            refusals = [label for label in column.cells.counts if _REFUSAL.search(fold(label))]
-            drop(export, column.cells.among(refusals), f'refused consent in "{column.name[:60]}"')
-            if len(column.cells.counts) > 1 and all(label.isdigit() for label in column.cells.counts):
-                export.notes.append(f'"{column.name}" holds codes, so nobody was dropped for refusing consent.')
+    columns = consent.consent_columns(export)
+    for column in columns:
+        refused = consent.refusals(column, export)
+        if refused is None:
+            export.unclear_consent.append(column)
+        else:
+            drop(export, refused, f'refused consent in "{column.name[:60]}"')
+    for column in columns:
+        column.leave_out("consent to take part")
+
+
+def check_consent(export: Export) -> None:
+    """Raise an error, with the codebook lines that settle it, if it is not known who refused consent."""
+    if not export.unclear_consent:
+        return
+    column = export.unclear_consent[0]
+    counts = Counter(column.cells.counts)
+    values = [f'"{label}" ({count:,})' for label, count in counts.most_common()]
+    if blanks := int((~column.cells.given).sum()):
+        values.append(f"blank ({blanks:,})")
+    name = json.dumps(column.name, ensure_ascii=False)
+    commonest = json.dumps(counts.most_common(1)[0][0], ensure_ascii=False)
+    raise NarrivaError(
+        f"{name} looks like consent to take part, but its values do not tell who refused: {', '.join(values)}. "
+        f"Write the values that mean yes in a file, as in `keep_rows: {{{name}: [{commonest}]}}`, and pass it with "
+        f"--codebook. If it is an ordinary question, write `columns: {{{name}: {{use: question}}}}` instead."
+    )
 
 
 def drop(export: Export, rows: Flags, reason: str) -> None:
+    """Remove the rows in the mask `rows` from every column, and count them under `reason`."""
     if not rows.any():
         return
     if rows.all():
@@ -51,10 +67,13 @@ def drop(export: Export, rows: Flags, reason: str) -> None:
 
 
 def name_respondents(export: Export) -> None:
-    if not (found := export.used_as(ID)):
+    """Name respondents by their ids, by pseudonyms if the ids are personal, or by number if there are none."""
+    id_columns = export.used_as(ID)
+    if not id_columns:
         export.respondents = tuple(f"R{number}" for number in range(1, len(export.rows) + 1))
         return
-    column, ids = found[0], found[0].cells.strings()
+    column = id_columns[0]
+    ids = column.cells.strings()
     check_ids(export, column)
     if names.is_personal_id(column.name, ids):
         column.reason = "the respondent's id, which is personal, so that a pseudonym stands for it"
@@ -65,10 +84,11 @@ def name_respondents(export: Export) -> None:
 def check_ids(export: Export, column: Column) -> None:
     firsts = np.zeros(len(export.rows), dtype=bool)
     firsts[np.unique(column.cells.codes, return_index=True)[1]] = True
-    if (bad := ~firsts | ~column.cells.given).any():
+    blank_or_repeated = ~firsts | ~column.cells.given
+    if blank_or_repeated.any():
         raise NarrivaError(
-            f'row {export.rows[bad][0]} has a blank or repeated "{column.name}". A wide table has one row per '
-            'respondent; a long one has the columns "respondent", "question" and "answer".'
+            f'row {export.rows[blank_or_repeated][0]} has a blank or repeated "{column.name}". A wide table has '
+            'one row per respondent; a long one has the columns "respondent", "question" and "answer".'
         )
 
 
@@ -76,13 +96,3 @@ def _pseudonyms(ids: tuple[str, ...]) -> tuple[str, ...]:
     """Keyed on the file's first ids: only its owner can test a guess, and later responses change no name."""
     key = hashlib.sha256("\n".join(ids[:_KEYED_ON]).encode()).digest()
     return tuple(f"P-{hmac.digest(key, name.encode(), 'sha256').hex()[:12]}" for name in ids)
-
-
-def _is_consent(column: Column, *, early: bool) -> bool:
-    """Privacy surveys ask about consent too, so wording alone counts only at the start."""
-    if not 0 < len(column.cells.counts) <= 3:
-        return False
-    worded = any(_CONSENT.search(fold(text)) for text in (column.text, *column.cells.counts))
-    hypothetical = re.search(r"\b(would|imagine|suppose|should|have you ever)\b", fold(column.text)[-150:])
-    named = _CONSENT_NAME.fullmatch(names.plain(column.name))
-    return bool((named and (early or worded)) or (early and worded and not hypothetical))

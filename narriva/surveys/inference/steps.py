@@ -5,8 +5,10 @@ from collections import defaultdict
 from narriva.surveys.column import ATTRIBUTE, FREE_TEXT, LONG, QUESTION, Column, Export
 from narriva.surveys.inference import domains, grids, piping, rows
 from narriva.surveys.inference.gates import find_gates
-from narriva.surveys.inference.options import RARE, find_options, is_age
+from narriva.surveys.inference.options import find_options, is_age
 from narriva.surveys.inference.roles import assign_roles, common_labels
+from narriva.surveys.inference.sensitivity import sensitive_topic
+from narriva.surveys.inference.write_ins import RARE
 from narriva.surveys.labels import number
 from narriva.text import fold
 
@@ -28,6 +30,15 @@ def infer(export: Export) -> None:
         piping.add_conditions(export)
         _tell_apart(export.used_as(QUESTION))
     find_gates(export.used_as(QUESTION))
+    _mark_follow_ups(export)
+
+
+def _mark_follow_ups(export: Export) -> None:
+    """Make the follow-ups to a sensitive question sensitive too: that they were asked gives its answer away."""
+    columns = export.by_name
+    for column in export.used_as(QUESTION):
+        for gate in sorted(column.follows & columns.keys()):
+            column.sensitive = column.sensitive or columns[gate].sensitive
 
 
 def _find_all_options(export: Export, common: set[str]) -> None:
@@ -50,7 +61,7 @@ def _label(column: Column, common: set[str]) -> None:
     on_a_common_scale = all(fold(option) in common for option in column.options)
     domain = domains.domain(column.name, column.text, column.options, on_a_common_scale=on_a_common_scale)
     column.domain = column.domain or domain
-    column.sensitive = column.sensitive or domains.sensitive(column.text, column.options)
+    column.sensitive = column.sensitive or sensitive_topic(column.name, column.text, column.options)
     column.passes = domains.right_answer(column.text, dict(zip(column.options, column.counts(), strict=True)))
 
 
