@@ -12,11 +12,13 @@ from narriva.errors import NarrivaError
 
 HOLDOUTS = ("answers", "questions", "scenarios", "none")
 STUDIES = ("in-study", "tokens", "domains", "theories", "cross-study", "iterations", "themes")
+REASONING_EFFORTS = ("none", "minimal", "low", "medium", "high", "xhigh", "max")
 ROLES = ("generate", "predict", "feedback")
 DEFAULT_PRESET, PAPER_PRESET = "default", "paper"
 DEFAULT_ACCURACY = 0.95
 """The share of an assistant's own answers that must be right."""
 _STORED = ("candidates", "iterations", "temperature", "early_stop", "length", "paper", "holdout", "seed")
+_STORED_IF_SET = ("reasoning_effort", "predict_temperature")
 _FOR_ONE_RUN = ("max_cost", "max_tokens", "confirm", "lms")
 
 LM: TypeAlias = Any
@@ -41,6 +43,10 @@ class Settings:
     paper: bool = False
     holdout: str = "answers"
     seed: int = 0
+    reasoning_effort: str | None = None
+    """One of `REASONING_EFFORTS`. By default it is the model's own, and `none` with Ollama."""
+    predict_temperature: float | None = None
+    """For scoring and predicting. By default it is 0, and 1 from Gemini 3 on."""
 
     # Where calls go, and what they may cost. These are never stored.
     lm: str | LM | None = None
@@ -72,6 +78,10 @@ class Settings:
         check_range("candidates", self.candidates, 1, 100, whole=True)
         check_range("iterations", self.iterations, 1, 100, whole=True)
         check_range("temperature", self.temperature, 0, 2)
+        check_range("predict_temperature", self.predict_temperature, 0, 2)
+        if self.reasoning_effort not in (None, *REASONING_EFFORTS):
+            efforts = ", ".join(REASONING_EFFORTS)
+            raise NarrivaError(f'reasoning_effort must be one of {efforts}, not "{self.reasoning_effort}".')
         check_range("length", self.length, 100, 20_000, whole=True)
         check_range("seed", self.seed, 0, 2**32 - 1, whole=True)
         if self.holdout not in HOLDOUTS:
@@ -104,7 +114,8 @@ class Settings:
 
     def stored(self) -> dict[str, Any]:
         """The settings that decide the personas, apart from the template and the models."""
-        return {name: getattr(self, name) for name in _STORED}
+        names = [*_STORED, *(name for name in _STORED_IF_SET if getattr(self, name) is not None)]
+        return {name: getattr(self, name) for name in names}
 
     def given(self) -> dict[str, Any]:
         """Every field by name. Unlike `dataclasses.asdict`, this does not copy the models."""

@@ -10,11 +10,12 @@ import numpy as np
 from narriva.arrays import Floats
 from narriva.models.concurrency import concurrently
 from narriva.models.faults import ContextOverflow, UnusableReply
+from narriva.models.gateway import open_gateway
 from narriva.programs import signatures
 from narriva.programs.layout import letter, numbered
 from narriva.programs.predictor import Predictor
 from narriva.programs.stage import Expected, Stage, in_chunks, object_schema, retry
-from narriva.seeds import digest
+from narriva.seeds import derive, digest
 from narriva.settings import LM
 from narriva.surveys.question import MAX_OPTIONS, Question
 from narriva.text import fold
@@ -67,7 +68,13 @@ class PredictAnswers(Stage):
         sizes = {str(number): len(question.options) for number, question in enumerate(questions, 1)}
         longest = {number: [100 // size] * size if percentages else "A" for number, size in sizes.items()}
         schema = object_schema({number: _answer_schema(size, percentages) for number, size in sizes.items()})
-        expected = Expected(stage=stage, longest=longest, attempt=attempt, rollout=attempt, schema=schema)
+        gateway = open_gateway()
+        temperature = gateway.settings.predict_temperature if gateway else None
+        # A chosen temperature of 0 must not get the stored replies of the default, which some models raise to 1.
+        rollout = attempt if temperature is None else derive("chosen temperature", attempt)
+        expected = Expected(
+            stage=stage, longest=longest, attempt=attempt, rollout=rollout, temperature=temperature, schema=schema
+        )
         predictor = self.weigh if percentages else self.choose
         reply = self.ask(predictor, expected, questions=numbered(tuple(questions)), persona=persona)
         by_number = {str(number).strip(" .Qq"): value for number, value in reply.items()}

@@ -44,7 +44,8 @@ class Expected:
     """A made-up output as long as the longest that is asked for."""
     attempt: int
     rollout: int
-    temperature: float = 0
+    temperature: float | None = None
+    """None asks for replies that are as steady as the model can give."""
     schema: dict[str, Any] | None = None
 
     @property
@@ -88,9 +89,10 @@ class Stage(dspy.Module):
             schema=expected.schema if is_bare else None,
             placeholder=partial(adapter.format_assistant_message_content, leaf.signature, {output: expected.longest}),
             usable_text=expected.usable_text,
+            leaves_temperature_open=expected.temperature is None and "temperature" not in leaf.config,
         )
         max_tokens = expected.max_tokens if is_bare else 3 * expected.max_tokens + _ROOM_FOR_OTHER_FIELDS
-        config = {"temperature": expected.temperature, "max_tokens": max_tokens, **leaf.config}
+        config = {"temperature": expected.temperature or 0, "max_tokens": max_tokens, **leaf.config}
         lm = GatewayLM(current_gateway(), self._model_for(leaf), purpose)
         try:
             with dspy.context(adapter=adapter), unwrapping_errors():

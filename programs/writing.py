@@ -37,7 +37,7 @@ class _Writer(Stage):
         super().__init__(lm)
         self.predictor = Predictor(self.signature, lm)
 
-    def write(self, inputs: dict[str, str], length: int, temperature: float, seed: int, attempt: int) -> str:
+    def write(self, inputs: dict[str, str], length: int, temperature: float | None, seed: int, attempt: int) -> str:
         """One attempt at a text of about `length` letters."""
         # The seed makes each candidate's placeholder differ, as real candidates do.
         longest = f"{seed} {_FILLER * (length // len(_FILLER) + 1)}"[: length - 1] + "."
@@ -142,7 +142,7 @@ class Feedback(_Writer):
 
         def write_from(shown: list[Guess]) -> str:
             inputs = {"template": str(template), "persona": narrative, "score": score, "predictions": guessed(shown)}
-            return retry(digest(seed, narrative), partial(self.write, inputs, FEEDBACK_LENGTH, 0, seed))
+            return retry(digest(seed, narrative), partial(self.write, inputs, FEEDBACK_LENGTH, None, seed))
 
         feedback = _halving_until_it_fits(write_from, prompting.shown_to_feedback(guesses))
         return dspy.Prediction(feedback=prompting.cut(feedback, FEEDBACK_LENGTH))

@@ -1,6 +1,7 @@
 """A scripted model on a loopback port. It tests plumbing and counts tokens; its answers say nothing about accuracy.
 
-It speaks OpenAI's Chat Completions and Responses, Anthropic's Messages and Gemini's generateContent.
+It speaks OpenAI's Chat Completions and Responses, Anthropic's Messages and Gemini's generateContent, and describes
+its models as Ollama does.
 """
 
 import itertools
@@ -111,7 +112,7 @@ def completion(request, said, count=count_tokens):
     """A reply's body, in the dialect of the request's path."""
     read, wrote = request.tokens = count(request.prompt), count(said.text) + said.reasoning
     model = said.model or request.body.get("model")
-    if request.path.endswith("/messages"):
+    if request.path.endswith(("/messages", ":rawPredict")):
         content, usage = [{"type": "text", "text": said.text}], {"input_tokens": read, "output_tokens": wrote}
         usage |= {"cache_read_input_tokens": 0, "cache_creation_input_tokens": 0}
         return {
@@ -148,6 +149,7 @@ class Server(ThreadingHTTPServer):
         self.script, self.latency, self.count = script, latency, count
         self.requests, self.lock = [], threading.Lock()
         self.in_flight = self.most_in_flight = 0
+        self.description, self.loaded, self.asked_about = {"details": {}, "capabilities": ["completion"]}, [], []
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
 
     def __enter__(self):
@@ -174,11 +176,18 @@ class _Handler(BaseHTTPRequestHandler):
     disable_nagle_algorithm = True
     wbufsize = -1
 
+    def do_GET(self):
+        self._send(Say(), {"models": self.server.loaded})
+
     def do_POST(self):
         server = self.server
         request = Request(
             self.path, json.loads(self.rfile.read(int(self.headers["Content-Length"]))), dict(self.headers)
         )
+        if self.path == "/api/show":
+            server.asked_about.append(request.body)
+            self._send(Say(status=404 if server.description is None else 200), server.description)
+            return
         with server.lock:
             server.requests.append(request)
             server.in_flight += 1
@@ -189,6 +198,9 @@ class _Handler(BaseHTTPRequestHandler):
         time.sleep(max(0, request.arrived + server.latency + said.delay - time.monotonic()))
         with server.lock:
             server.in_flight -= 1
+        self._send(said, body)
+
+    def _send(self, said, body):
         data = json.dumps(body).encode() if said.raw is None else said.raw
         self.send_response(said.status)
         for name, value in {"Content-Type": "application/json", "Content-Length": len(data), **said.headers}.items():

@@ -24,6 +24,8 @@ class SpendingOptions(TypedDict, total=False):
     max_tokens: int | None
     price: tuple[float, float] | None
     reasoning_tokens: int | None
+    reasoning_effort: str | None
+    predict_temperature: float | None
     concurrency: int
     requests_per_minute: float | None
     tokens_per_minute: float | None

@@ -22,6 +22,11 @@ def print_spending(spending: Result) -> None:
     print_text(f"Spent so far: {calls}, {tokens:,} tokens, {cost}.")
     if unconfirmed := spending["unconfirmed_calls"]:
         print_text(f"That counts {unconfirmed:,} calls of unknown usage at the most they could cost.")
+    if shortened := spending["shortened_histories"]:
+        print_text(
+            f"Respondents whose history was shortened to fit the model's context window: {shortened:,}. "
+            "A larger window would let the model see all of their answers."
+        )
 
 
 def _print_readable_estimate(estimate: Result) -> None:

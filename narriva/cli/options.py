@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from narriva.settings import HOLDOUTS, Settings
+from narriva.settings import HOLDOUTS, REASONING_EFFORTS, Settings
 
 Decorator = Callable[[Any], Any]
 
@@ -93,7 +93,7 @@ question_details = _combine(
 )
 sensitive = click.option("--sensitive", is_flag=True, help="Let a remote model see answers on health and the like.")
 model = _combine(
-    click.option("--lm", metavar="MODEL", help="A model, such as openai/gpt-4o-mini or ollama_chat/NAME."),
+    click.option("--lm", metavar="MODEL", help="A model, such as openai/gpt-6-luna or ollama_chat/NAME."),
     click.option("--api-base", metavar="URL", help="The address of that model's server."),
     click.option("--max-cost", type=float, metavar="DOLLARS", help="Hard cap on all that the panel ever spends."),
     click.option("--max-tokens", type=int, help="The same cap, in tokens."),
@@ -101,6 +101,8 @@ model = _combine(
         "--price", callback=_parse_price, metavar="IN,OUT", help="Dollars per million input and output tokens."
     ),
     click.option("--reasoning-tokens", type=int, help="Room for reasoning in each reply."),
+    click.option("--reasoning-effort", type=click.Choice(REASONING_EFFORTS), help="How much a model reasons."),
+    click.option("--predict-temperature", type=float, help="For scoring and predicting, from 0 to 2."),
 )
 model_calls = _combine(
     model,

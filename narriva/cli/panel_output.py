@@ -69,7 +69,7 @@ def print_run_details(summary: Result) -> None:
 
 
 def describe_engine(summary: Result) -> str:
-    """Return a phrase such as "engine: openai/gpt-4o-mini; template: basic"."""
+    """Return a phrase such as "engine: openai/gpt-6-luna; template: basic"."""
     if summary.get("predict_lm"):
         models = summary["predict_lm"]
     else:

@@ -51,7 +51,10 @@ class EvaluateJob:
     def run(self) -> Evaluation:
         outcome, model_name = self.predictor.run(self.predict), self.predictor.model_name
         if model_name:
-            self.panel.manifest.evaluated = LastEvaluation(model_name, self.by_iteration)
+            settings = self.predictor.settings
+            self.panel.manifest.evaluated = LastEvaluation(
+                model_name, self.by_iteration, settings.reasoning_effort, settings.predict_temperature
+            )
         evaluation = self.score(outcome)
         track(self.panel, _tracked(evaluation), predict_lm=model_name)
         return evaluation
@@ -135,7 +138,10 @@ def replay(panel: Panel) -> tuple[Evaluation, Predictions]:
     last = panel.manifest.evaluated
     if last is None:
         raise NarrivaError(f"{panel.path} has not been evaluated. {advice}")
-    job = EvaluateJob(panel, last.by_iteration, Settings(lm=last.lm, sensitive=True))
+    settings = Settings(
+        lm=last.lm, sensitive=True, reasoning_effort=last.reasoning_effort, predict_temperature=last.predict_temperature
+    )
+    job = EvaluateJob(panel, last.by_iteration, settings)
     gateway = Gateway(job.predictor.settings, panel.folder.calls)
     gateway.transport = StoredOnly()
     try:

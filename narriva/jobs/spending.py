@@ -60,6 +60,7 @@ def authorize(settings: Settings, rehearse: Rehearse) -> Settings:
     gateway = Gateway(settings)
     models = [gateway.model(lm) for lm in settings.lms.values()]
     for model in models:
+        _check_address(model, settings)
         gateway.budget.check_price(model)
     paid = [model.name for model in models if model.price and not model.price.is_free]
     if not paid or settings.max_cost is not None or settings.max_tokens is not None:
@@ -79,12 +80,12 @@ def calling(folder: Folder | None, settings: Settings) -> Iterator[None]:
 @contextmanager
 def _through_gateway(folder: Folder | None, settings: Settings) -> Iterator[None]:
     gateway, batch = Gateway(settings, folder.calls if folder else None), None
-    if settings.confirm:
-        # What the user agreed to just now is on top of what the panel has already spent.
-        gateway.budget.max_cost += gateway.budget.cost
     if settings.batch:
         models = {lm.model: gateway.model(lm) for lm in settings.lms.values()}
         gateway.transport = batch = Batch(gateway.ledger, Path(settings.batch), models)
+    if settings.confirm:
+        # What the user agreed to just now is on top of what the panel has already spent.
+        gateway.budget.max_cost += gateway.budget.cost
     try:
         with gateway.for_job():
             yield
@@ -102,11 +103,19 @@ def _rehearsed(settings: Settings, rehearse: Rehearse) -> Rehearsal:
     return rehearsal
 
 
+def _check_address(model: Model, settings: Settings) -> None:
+    if model.route.problem and not settings.batch:
+        raise NarrivaError(f"The address of {model.name} is not known. {model.redact(model.route.problem)}")
+
+
 def _destinations(settings: Settings) -> list[str]:
     destinations = []
     for role, lm in settings.lms.items():
         model = Model(lm, settings)
+        _check_address(model, settings)
         where = f"by batch files in {settings.batch}" if settings.batch else f"at {model.address or 'its own engine'}"
+        if model.provider == "ollama" and not settings.batch and not model.is_local:
+            where += ", which may pass them on to Ollama's cloud"
         destinations.append(f"{role}: {model.name} {where}")
     if settings.lms and settings.scheduler:
         destinations.append(f"by way of the Dask cluster at {without_secrets(settings.scheduler)}")

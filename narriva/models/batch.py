@@ -1,27 +1,24 @@
-"""Calls by way of files in OpenAI's batch format, with no live endpoint."""
+"""Calls by way of batch files, with no live endpoint."""
 
 import json
-import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from itertools import count
 from pathlib import Path
-from typing import Any, NamedTuple
-
-from dspy.lm15 import LM15Error, response_from_openai_chat
+from typing import NamedTuple
 
 from narriva.documents import read_json_lines
 from narriva.errors import CapReached, NarrivaError, Pending
-from narriva.models.calls import OVERFLOW, Call, Outcome, outcome_of
+from narriva.models.batch_formats import Line, id_of, is_request, read_result, request_line
+from narriva.models.calls import Call
 from narriva.models.ledger import Ledger
 from narriva.models.model import Model
-from narriva.models.provider_errors import mentions_overflow
 from narriva.models.transport import Transport
-from narriva.storage.calls import Booking, Charge, Reply
+from narriva.storage.calls import BatchedCall, Booking, Charge, Reply
 
 MOST_REQUESTS = 50_000
 MOST_BYTES = 190_000_000
-"""OpenAI takes 50,000 requests and 200 MB in one file, all for one model."""
+"""OpenAI takes 50,000 requests and 200 MB in one file, all for one model. Other providers take more."""
 
 
 class _Request(NamedTuple):
@@ -66,7 +63,7 @@ class Batch(Transport):
             note += (
                 f" {len(self._errors)} requests came back as errors and are asked again; one said: {self._errors[0]}"
             )
-        paths = [self._folder / name for name in files]
+        paths = [self._folder / Path(file).name for file in files]
         return Pending(
             f"Waiting for the results of {', '.join(map(str, paths))}. Put each results file in {self._folder}, "
             f"under any other name that ends in .jsonl, and run the same command again.{note}",
@@ -74,9 +71,10 @@ class Batch(Transport):
         )
 
     def _write_file(self, requests: list[_Request], files: list[str]) -> None:
-        """Move as many of the requests as fit into a new file, and add its name to `files`."""
+        """Move as many of the requests as fit into a new file, and add its path to `files`."""
         self._folder.mkdir(parents=True, exist_ok=True, mode=0o700)
-        name = self._unused_name(requests[0].call.purpose.stage)
+        # The whole path is logged, so that a run with another folder does not take the file for deleted.
+        name = str(self._folder.resolve() / self._unused_name(requests[0].call.purpose.stage))
         lines: list[str] = []
         size = 0
         try:
@@ -86,7 +84,7 @@ class Batch(Transport):
                 requests.pop()
         finally:
             if lines:
-                (self._folder / name).write_text("".join(lines), encoding="utf-8")
+                Path(name).write_text("".join(lines), encoding="utf-8")
                 files.append(name)
 
     def _unused_name(self, stage: str) -> str:
@@ -99,56 +97,57 @@ class Batch(Transport):
         applied = model.applied(call)
         with self._ledger.booking(respondent, model, call, applied, file) as booking:
             custom_id = _custom_id(call.key(model.name), booking.number)
-        options = {name: value for name, value in model.options(call, applied).items() if value is not None}
-        if model.provider == "openai":
-            options["max_completion_tokens"] = options.pop("max_tokens")
-        messages = [{"role": "system", "content": call.system}]
-        messages += [{"role": turn.role, "content": text} for turn, text in zip(call.messages, call.texts, strict=True)]
-        body = {"model": model.wire_name, "messages": messages, **options}
-        line = {"custom_id": custom_id, "method": "POST", "url": "/v1/chat/completions", "body": body}
-        return json.dumps(line, ensure_ascii=False) + "\n"
+        return json.dumps(request_line(custom_id, model, call, applied), ensure_ascii=False) + "\n"
 
     def _collect_results(self) -> None:
         """Store every result in the folder. What a file's results leave out is asked again."""
-        unanswered = {_custom_id(call.key, call.booking.number): call for call in self._ledger.log.batched()}
-        # A request file that is gone will get no results.
-        finished_files = {call.file for call in unanswered.values() if not (self._folder / call.file).exists()}
-        for result in self._read_results():
-            call = unanswered.get(result["custom_id"])
-            if call and call.model in self._models:
-                del unanswered[result["custom_id"]]
-                self._settle(call.booking, self._models[call.model], result)
-                finished_files.add(call.file)
-        for file in finished_files:
-            self._ledger.log.stop_waiting(file)
+        request_ids, results = self._read_folder()
+        answered_files = self._ledger.log.answered_batch_files()
+        by_file: dict[str, dict[str, BatchedCall]] = defaultdict(dict)
+        for call in self._ledger.log.batched():
+            by_file[call.file][_custom_id(call.key, call.booking.number)] = call
+        for file, calls in by_file.items():
+            answered = {request_id: calls[request_id] for request_id in calls.keys() & results.keys()}
+            is_here = (self._folder / Path(file).name).exists() or bool(calls.keys() & request_ids)
+            may_be_billed = is_here or Path(file).exists() or bool(answered) or file in answered_files
+            self._keep_charges(list(calls.values()), may_be_billed)
+            readable = {request_id: call for request_id, call in answered.items() if call.model in self._models}
+            for request_id, call in readable.items():
+                self._settle(call.booking, self._models[call.model], results[request_id])
+            if readable or not is_here:
+                self._ledger.log.stop_waiting(file)
 
-    def _read_results(self) -> Iterator[dict[str, Any]]:
+    def _keep_charges(self, calls: list[BatchedCall], may_be_billed: bool) -> None:
+        """A file that was deleted without results costs nothing, unless it or its results turn up after all."""
+        for call in calls:
+            if may_be_billed and call.is_withdrawn:
+                self._ledger.restore(call.booking)
+            elif not may_be_billed and not call.is_withdrawn:
+                self._ledger.withdraw(call.booking)
+
+    def _read_folder(self) -> tuple[set[str], dict[str, Line]]:
+        """The ids of the requests in the folder, and the results by id."""
         our_ids = {_custom_id(key, number) for key, number in self._ledger.log.keys_and_numbers()}
+        request_ids: set[str] = set()
+        results: dict[str, Line] = {}
         for path in sorted(self._folder.glob("*.jsonl")):
             if path.name.startswith("."):
                 continue
-            results = [line for _, line in read_json_lines(path) if "body" not in line]
-            ours = [result for result in results if str(result.get("custom_id")) in our_ids]
-            if results and not ours:
+            lines = [line for _, line in read_json_lines(path)]
+            request_ids.update(id_of(line) for line in lines if is_request(line))
+            in_file = {id_of(line): line for line in lines if not is_request(line)}
+            if in_file and not in_file.keys() & our_ids:
                 raise NarrivaError(f"{path} answers no request of this panel. Move it out of {self._folder}.")
-            yield from ours
+            results = in_file | results
+        return request_ids, results
 
-    def _settle(self, booking: Booking, model: Model, result: dict[str, Any]) -> None:
-        response = result["response"] if isinstance(result.get("response"), dict) else {}
-        body = response.get("body")
-        if result.get("error") or response.get("status_code", 200) != 200:
-            complaint = json.dumps(result.get("error") or body)
-            if mentions_overflow(complaint):
-                self._ledger.settle(booking, model, OVERFLOW)
-            else:
-                self._errors.append(model.redact(re.sub(r'[{}"]', "", complaint)))
-                self._ledger.refund(booking, model)
-            return
-        try:
-            outcome = outcome_of(response_from_openai_chat(body, model=model.wire_name))
-        except (LM15Error, ValueError, TypeError, AttributeError):
-            outcome = Outcome(Reply(""), None)
-        self._ledger.settle(booking, model, outcome)
+    def _settle(self, booking: Booking, model: Model, result: Line) -> None:
+        outcome = read_result(result, model)
+        if isinstance(outcome, str):
+            self._errors.append(model.redact(outcome))
+            self._ledger.refund(booking, model)
+        else:
+            self._ledger.settle(booking, model, outcome)
 
 
 def _custom_id(key: str, number: int) -> str:

@@ -26,11 +26,18 @@ class Budget:
 
     def check_price(self, model: Model) -> None:
         """Refuse a model whose price is unknown, unless a cap in tokens bounds what it can cost."""
-        if model.price is None and self.max_tokens == math.inf:
-            raise NarrivaError(
-                f"The price of {model.name} is unknown. Give it with --price INPUT,OUTPUT in dollars per million "
-                "tokens (0,0 for a server of your own), or set a cap with --max-tokens."
+        if model.price is not None or self.max_tokens < math.inf:
+            return
+        problem = (
+            f"The price of {model.name} is unknown. Give it with --price INPUT,OUTPUT in dollars per million "
+            "tokens (0,0 for a server of your own), or set a cap with --max-tokens."
+        )
+        if model.ollama:
+            problem = (
+                f"Ollama at {model.address} did not say that it runs {model.wire_name} itself. Check that it is "
+                f"running, that it has the model, and that the model is not an alias of a cloud model. {problem}"
             )
+        raise NarrivaError(problem)
 
     @contextmanager
     def reserving(self, charge: Charge) -> Iterator[None]:

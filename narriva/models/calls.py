@@ -13,6 +13,8 @@ from narriva.text import count_tokens
 _LIKELY_FRAMING = 6
 """Tokens that a chat format puts around one message."""
 _MOST_FRAMING = 50
+_MOST_LETTERS_PER_TOKEN = 12
+"""Prose has about four. A server that reports fewer tokens than this allows has not counted them."""
 
 
 def _as_it_is(reply: Reply) -> str:
@@ -32,6 +34,8 @@ class Purpose:
     """Makes a reply as long as the longest that was asked for. An estimate uses it in place of the model's."""
     usable_text: Callable[[Reply], str] = _as_it_is
     """Returns a reply's text, or raises `UnusableReply`."""
+    leaves_temperature_open: bool = False
+    """Whether nobody chose the call's temperature of 0, so that a model which does badly there may use its own."""
 
 
 @dataclass(frozen=True)
@@ -44,6 +48,8 @@ class Call:
     max_tokens: int
     sampling: Mapping[str, Any] = field(default_factory=dict)
     """Any further options that a predictor was configured with, such as `top_p`."""
+    reasoning_effort: str | None = None
+    """As the user set it."""
 
     @cached_property
     def texts(self) -> list[str]:
@@ -55,6 +61,8 @@ class Call:
         parts = [model, self.system, *self.texts, float(self.temperature), self.purpose.rollout]
         if self.sampling:
             parts.append(self.sampling)
+        if self.reasoning_effort:
+            parts.append(self.reasoning_effort)
         return digest(*parts)
 
     @property
@@ -78,11 +86,13 @@ class Tokens(NamedTuple):
 class Outcome(NamedTuple):
     reply: Reply
     tokens: Tokens | None
-    """None where the server did not say."""
+    """None where the server did not say, or said what cannot be true."""
     served_by: str = ""
 
 
 OVERFLOW = Outcome(Reply("", "overflow"), Tokens(0, 0))
+BLOCKED = Outcome(Reply("", "refused"), None)
+"""A safety filter stopped the call. Providers may bill it, and DSPy passes on no usage."""
 
 
 def outcome_of(response: Any) -> Outcome:
@@ -99,12 +109,16 @@ def outcome_of(response: Any) -> Outcome:
     finish = response.finish_reason
     if finish not in ("stop", "length") or any(part.type == "refusal" for part in parts):
         finish = "refused"
-    return Outcome(Reply(text, finish), _tokens_of(response.usage), response.model)
+    reply = Reply(text, finish)
+    return Outcome(reply, _tokens_of(response.usage, reply), response.model)
 
 
-def _tokens_of(usage: Any) -> Tokens | None:
+def _tokens_of(usage: Any, reply: Reply) -> Tokens | None:
     if not usage.input_tokens or usage.output_tokens is None:
         return None
     # Some servers count reasoning in the total alone.
     output = max(usage.output_tokens, (usage.total_tokens or 0) - usage.input_tokens)
+    has_written = bool(reply.text) or reply.finish == "length"
+    if has_written and output <= len(reply.text) // _MOST_LETTERS_PER_TOKEN:
+        return None
     return Tokens(usage.input_tokens, output, usage.cache_read_tokens or 0, usage.cache_write_tokens or 0)

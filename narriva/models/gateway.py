@@ -63,6 +63,8 @@ class Gateway:
         self.transport: Transport = Live(self.ledger, settings)
         self.threads: ThreadPoolExecutor | None = None
         """Makes a stage's calls side by side, while the gateway is open."""
+        self.overflows: dict[str, set[str]] = {}
+        """By respondent, the keys of the calls whose prompts did not fit in this run."""
         self._is_in_main_thread = False
         self._setbacks = self.log.setbacks()
         self._models: dict[int, Model] = {}
@@ -80,7 +82,11 @@ class Gateway:
         # Trials that run side by side may want one reply at one time. The second waits for the first's.
         with self._request_locks.setdefault((respondent, key), threading.Lock()):
             stored = self.log.reply(respondent, key)
+            if stored and stored[0].finish == "overflow" and self.transport.rechecks_overflows:
+                stored = None
             reply, charge = stored or self.transport.fetch(respondent, model, call)
+        if reply.finish == "overflow":
+            self.overflows.setdefault(respondent, set()).add(key)
         self._request_locks.pop((respondent, key), None)
         if meter := _meter.get():
             meter.charges[key] = charge
@@ -141,6 +147,12 @@ class Gateway:
 def job_gateway() -> Gateway | None:
     """The gateway of the running command, if it calls a model."""
     return _job_gateway.get()
+
+
+def overflows_of(respondent: str) -> set[str]:
+    """The keys of the respondent's calls whose prompts did not fit, in the running command."""
+    gateway = job_gateway()
+    return gateway.overflows.get(respondent, set()) if gateway else set()
 
 
 def is_rehearsing() -> bool:

@@ -68,6 +68,7 @@ class GatewayEngine:
             temperature=1.0 if config.temperature is None else config.temperature,
             max_tokens=config.max_tokens or DEFAULT_MAX_TOKENS,
             sampling={name: value for name, value in sampling.items() if value not in (None, ())},
+            reasoning_effort=self._gateway.settings.reasoning_effort,
         )
 
 

@@ -55,6 +55,15 @@ class Ledger:
         self.log.settle(booking.number, nothing, None, None, metered=True)
         self._recharge(booking, nothing)
 
+    def withdraw(self, booking: Booking) -> None:
+        """Charge nothing for a batch request whose file was deleted, unless `restore` finds that it was sent."""
+        self.log.set_withdrawn(booking.number, True)
+        self._budget.add(_NOTHING, instead_of=booking.charge)
+
+    def restore(self, booking: Booking) -> None:
+        self.log.set_withdrawn(booking.number, False)
+        self._budget.add(booking.charge)
+
     def _recharge(self, booking: Booking, charge: Charge) -> None:
         # A call that is not in flight is a batch's. An earlier run booked it, so only the log's own budget holds it.
         for budget in self._charged.get(booking.number, [self._budget]):

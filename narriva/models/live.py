@@ -10,7 +10,7 @@ import dspy
 from narriva.errors import CallFailed, RunStopped
 from narriva.models import cluster as remote
 from narriva.models import provider_errors
-from narriva.models.calls import OVERFLOW, Call, Outcome, outcome_of
+from narriva.models.calls import BLOCKED, OVERFLOW, Call, Outcome, outcome_of
 from narriva.models.ledger import Ledger
 from narriva.models.model import Model
 from narriva.models.transport import Transport
@@ -43,6 +43,7 @@ class RateLimit:
 
 class Live(Transport):
     is_concurrent = True
+    rechecks_overflows = True
 
     def __init__(self, ledger: Ledger, settings: Settings) -> None:
         self._ledger = ledger
@@ -75,12 +76,10 @@ class Live(Transport):
                 answered = self._book_and_send(respondent, model, call, applied)
             except dspy.LMError as error:
                 last_error = error
-                is_invalid = isinstance(error, dspy.LMInvalidRequestError)
-                if is_invalid and model.drop_rejected_setting(applied, str(error)):
-                    continue
-                if not provider_errors.is_transient(error):
+                if provider_errors.is_transient(error):
+                    self._back_off(model, error, attempt)
+                elif not model.drop_rejected_setting(applied, error.message):
                     break
-                self._back_off(model, error, attempt)
             else:
                 self._has_answered = True
                 self._failures_in_a_row = 0
@@ -115,12 +114,14 @@ class Live(Transport):
         except dspy.LMError as error:
             if provider_errors.is_overflow(error):
                 return OVERFLOW
+            if provider_errors.is_blocked(error):
+                return BLOCKED
             if provider_errors.costs_nothing(error):
                 self._ledger.refund(booking, model)
             if cause := provider_errors.fatal_cause(error):
                 raise RunStopped(f"{model.name}: {cause}. {model.redact(error.message)}") from None
             raise
-        if provider_errors.was_silently_cut(model, call, outcome):
+        if model.cut_the_prompt(call, outcome.tokens):
             return outcome._replace(reply=OVERFLOW.reply)
         return outcome
 
@@ -134,7 +135,7 @@ class Live(Transport):
             self._wait(asked * random.uniform(1, 1.2))
             return
         pause = FIRST_PAUSE * 2 ** (attempt - 1)
-        if isinstance(error, dspy.LMRateLimitError):
+        if error.status == 429:
             pause *= 4
         self._wait(pause * random.uniform(0.5, 1.5))
 

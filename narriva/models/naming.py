@@ -8,11 +8,13 @@ from typing import Any
 import dspy
 
 from narriva.errors import NarrivaError
-from narriva.models.dspy_internals import route_of
 from narriva.models.model import Model
+from narriva.models.routes import route_of
 from narriva.settings import ROLES, Settings
 
-_PROVIDERS = "openai/, anthropic/, gemini/, ollama_chat/, hosted_vllm/, openrouter/ or groq/"
+_PROVIDERS = "openai/, anthropic/, gemini/, azure/, vertex_ai/, ollama_chat/, hosted_vllm/, openrouter/ or groq/"
+_KEY_VARIABLES = {"hosted_vllm": "HOSTED_VLLM_API_KEY", "azure": "AZURE_API_KEY", "vertex_ai": "VERTEX_API_KEY"}
+"""Those that DSPy's own client does not read."""
 
 
 class NamedLM(dspy.LM):
@@ -63,8 +65,8 @@ def withholds_sensitive(settings: Settings) -> bool:
 
 def _client_options(provider: str, api_base: str | None) -> dict[str, Any]:
     options: dict[str, Any] = {}
-    if provider == "hosted_vllm" and os.getenv("HOSTED_VLLM_API_KEY"):
-        options["api_key"] = os.environ["HOSTED_VLLM_API_KEY"]
+    if provider in _KEY_VARIABLES and (key := os.getenv(_KEY_VARIABLES[provider])):
+        options["api_key"] = key
     if not api_base:
         return options
     if not re.match(r"https?://[^/\s]", api_base):

@@ -13,6 +13,8 @@ class Transport(ABC):
     """Whether a model writes the replies, so that they belong in DSPy's history and in a progress bar."""
     is_concurrent = False
     """Whether calls wait on a server, so that threads help."""
+    rechecks_overflows = False
+    """Whether to send a prompt again that once did not fit. The window may have grown, or the verdict been wrong."""
 
     @abstractmethod
     def fetch(self, respondent: str, model: Model, call: Call) -> tuple[Reply, Charge]:

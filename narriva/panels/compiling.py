@@ -12,6 +12,7 @@ from narriva.embedded.fitting import too_large
 from narriva.errors import CallFailed, RunStopped
 from narriva.jobs import spending, writing
 from narriva.jobs.forgotten import check_none_forgotten
+from narriva.models.gateway import overflows_of
 from narriva.models.rehearsal import Rehearsal
 from narriva.optimizers.choosing import compile_best
 from narriva.optimizers.presets import PRESETS
@@ -71,16 +72,23 @@ class CompileJob:
         # The mix is learned from the finished personas. Until then it is a neutral one.
         compiler = _RespondentCompiler(panel.split, settings, panel.engine, Blend() if self.blends else None)
         done = {name for name, record in panel.records if record.iterations}
+        # A history that was shortened may fit by now. If it does not, the stored replies give the same persona.
+        done_for_good = done - set(panel.folder.calls.shortened())
         generation = panel.split.generation
         waiting = [
-            name for name in self.respondents if name not in done and generation.responded[generation.rows[name]]
+            name
+            for name in self.respondents
+            if name not in done_for_good and generation.responded[generation.rows[name]]
         ]
         for name, result in for_each("Compiling", compiler, waiting):
             if isinstance(result, CallFailed):
-                panel.records.update(name, failure=str(result))
+                if name not in done:
+                    panel.records.update(name, failure=str(result))
             else:
                 iterations, template = result
                 panel.records.update(name, iterations=iterations, template=template, failure=None)
+                if name in shortened:
+                    panel.folder.calls.drop_overflows(name, apart_from=overflows_of(name))
         if self.blends:
             panel.manifest.blend = learn_blend(panel, settings)
 

@@ -1,5 +1,6 @@
 """The log of model calls: what each cost, and what came back. Prompts are kept only as a hash, the call's `key`."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -11,7 +12,11 @@ _UNCONFIRMED = "unconfirmed"
 """Sent, or perhaps sent. It is charged at the most that it could cost, until a reply or an error says otherwise."""
 _WAITING = "waiting"
 """In a batch file that has no results yet."""
+_WITHDRAWN = "withdrawn"
+"""In a batch file that was deleted without results. Its charge is kept, in case they come, but is not counted."""
 _ANSWERED, _UNUSABLE, _REJECTED = "answered", "unusable", "rejected"
+_HISTORY_OVERFLOWED = "finish = 'overflow' AND stage IN ('generate', 'feedback')"
+"""The condition for a call whose prompt was then sent with half as many of the person's answers."""
 
 
 class Reply(NamedTuple):
@@ -54,6 +59,7 @@ class BatchedCall(NamedTuple):
     model: str
     file: str
     is_waiting: bool
+    is_withdrawn: bool
     booking: Booking
 
 
@@ -67,6 +73,8 @@ class Spending(Result):
     failed_calls: int
     unconfirmed_calls: int
     """Calls whose usage no server reported. They are counted at the most that they could cost."""
+    shortened_histories: int
+    """Respondents of whose answers the model was shown only a part, because all of them did not fit its window."""
 
 
 class CallLog:
@@ -104,10 +112,10 @@ class CallLog:
         )
 
     def reply(self, respondent: str, key: str) -> tuple[Reply, Charge] | None:
-        """The stored reply to a request, and what it cost."""
+        """The latest stored reply to a request, and what it cost."""
         rows = self._database.run(
             "SELECT reply, finish, input_tokens, output_tokens, cost FROM calls"
-            " WHERE respondent = ? AND key = ? AND finish IS NOT NULL LIMIT 1",
+            " WHERE respondent = ? AND key = ? AND finish IS NOT NULL ORDER BY id DESC LIMIT 1",
             *(respondent, key),
         )
         if not rows:
@@ -131,17 +139,33 @@ class CallLog:
 
     def totals(self) -> tuple[float, float]:
         """The dollars and the tokens charged so far. A call of unknown price adds no dollars."""
-        [(cost, tokens)] = self._database.run("SELECT TOTAL(cost), TOTAL(input_tokens + output_tokens) FROM calls")
+        [(cost, tokens)] = self._database.run(
+            "SELECT TOTAL(cost), TOTAL(input_tokens + output_tokens) FROM calls WHERE status != ?", _WITHDRAWN
+        )
         return cost, tokens
 
     def spending(self) -> Spending:
         [(calls, input_tokens, output_tokens, cost, priced, failed, unconfirmed)] = self._database.run(
             "SELECT COUNT(*), TOTAL(input_tokens), TOTAL(output_tokens), TOTAL(cost), COUNT(cost),"
-            " TOTAL(status IN (?, ?)), TOTAL(NOT metered) FROM calls",
-            *(_UNUSABLE, _REJECTED),
+            " TOTAL(status IN (?, ?)), TOTAL(NOT metered) FROM calls WHERE status != ?",
+            *(_UNUSABLE, _REJECTED, _WITHDRAWN),
         )
         known_cost = cost if priced == calls else None
-        return Spending(calls, int(input_tokens), int(output_tokens), known_cost, int(failed), int(unconfirmed))
+        tokens = int(input_tokens), int(output_tokens)
+        return Spending(calls, *tokens, known_cost, int(failed), int(unconfirmed), len(self.shortened()))
+
+    def shortened(self) -> set[str]:
+        """The respondents whose history did not fit the model's window."""
+        return {name for (name,) in self._database.run(f"SELECT respondent FROM calls WHERE {_HISTORY_OVERFLOWED}")}
+
+    def drop_overflows(self, respondent: str, apart_from: Collection[str]) -> None:
+        """Forget that a respondent's history did not fit, in all calls but those with these keys."""
+        rows = self._database.run(
+            f"SELECT id, key FROM calls WHERE respondent = ? AND {_HISTORY_OVERFLOWED}", respondent
+        )
+        for number, key in rows:
+            if key not in apart_from:
+                self._database.run("UPDATE calls SET (reply, finish) = (NULL, NULL) WHERE id = ?", number)
 
     def applied(self) -> list[dict[str, Any]]:
         """For each stage, the model versions and settings that really answered."""
@@ -157,11 +181,13 @@ class CallLog:
     def batched(self) -> list[BatchedCall]:
         rows = self._database.run(
             "SELECT respondent, key, model, file, status, id, input_tokens, output_tokens, cost FROM calls"
-            " WHERE status IN (?, ?) AND file IS NOT NULL",
-            *(_WAITING, _UNCONFIRMED),
+            " WHERE status IN (?, ?, ?) AND file IS NOT NULL",
+            *(_WAITING, _UNCONFIRMED, _WITHDRAWN),
         )
         return [
-            BatchedCall(respondent, key, model, file, status == _WAITING, Booking(number, Charge(*charge)))
+            BatchedCall(
+                respondent, key, model, file, status == _WAITING, status == _WITHDRAWN, Booking(number, Charge(*charge))
+            )
             for respondent, key, model, file, status, number, *charge in rows
         ]
 
@@ -169,11 +195,23 @@ class CallLog:
         return self._database.run("SELECT key, id FROM calls")
 
     def batch_files(self, respondent: str | None = None) -> list[str]:
-        """The names of the batch files that were written: all of them, or those that hold a respondent's prompts."""
+        """The batch files that were written: all of them, or those that hold a respondent's prompts."""
         rows = self._database.run(
             "SELECT DISTINCT file FROM calls WHERE file IS NOT NULL AND (?1 IS NULL OR respondent = ?1)", respondent
         )
         return [file for (file,) in rows]
+
+    def answered_batch_files(self) -> set[str]:
+        """The batch files of which some result has been read."""
+        rows = self._database.run(
+            "SELECT DISTINCT file FROM calls WHERE file IS NOT NULL AND status IN (?, ?, ?)",
+            *(_ANSWERED, _UNUSABLE, _REJECTED),
+        )
+        return {file for (file,) in rows}
+
+    def set_withdrawn(self, number: int, is_withdrawn: bool) -> None:
+        status = _WITHDRAWN if is_withdrawn else _UNCONFIRMED
+        self._database.run("UPDATE calls SET status = ? WHERE id = ?", status, number)
 
     def stop_waiting(self, file: str) -> None:
         """Let the calls of a batch file that have no result be asked again."""

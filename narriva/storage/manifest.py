@@ -31,6 +31,7 @@ class Recipe:
     def differences(self, other: "Recipe") -> list[str]:
         """A phrase for each part of this recipe that the other does not share."""
         phrases = [f"{name} {value}" for name, value in self.settings.items() if other.settings.get(name) != value]
+        phrases += [f"the default {name}" for name in other.settings if name not in self.settings]
         if self.data != other.data:
             phrases.append("other data")
         if self.template != other.template:
@@ -48,6 +49,8 @@ class LastEvaluation:
 
     lm: str
     by_iteration: bool
+    reasoning_effort: str | None = None
+    predict_temperature: float | None = None
 
 
 @dataclass(frozen=True)

@@ -1,3 +1,4 @@
+import json
 import random
 import subprocess
 import time
@@ -11,7 +12,7 @@ from narriva.optimizers import PersonaOptimizer
 from narriva.programs import PersonaProgram
 from tests.commands import command, flags, run
 from tests.models.test_faults import FAULTS
-from tests.scripted import Say, arbitrary
+from tests.scripted import Say, arbitrary, completion
 from tests.tables import asks_for, small_table
 
 
@@ -118,6 +119,27 @@ def test_with_a_fifth_of_replies_faulty_and_three_kills_everyone_finishes_and_on
     assert (panel.counts()["compiled"], panel.failures()) == (12, {})
     assert bill(server) <= panel.spending().cost <= cap
     assert len(good) <= narriva.estimate("survey.csv", **model).calls + 3 * 6
+
+
+@pytest.mark.parametrize("fault", ["0 tokens", "1 token", 500, 502, 503, 524])
+def test_the_cap_holds_when_a_server_does_the_work_and_reports_none(server, model, fault):
+    def script(request):
+        body = completion(request, Say(arbitrary(request)))
+        if isinstance(fault, int):
+            return Say(status=fault, error={"message": "Upstream connection failed."})
+        tokens = int(fault[0])
+        body["usage"] |= {"completion_tokens": tokens, "total_tokens": request.tokens[0] + tokens}
+        return Say(arbitrary(request), raw=json.dumps(body).encode())
+
+    server.script = script
+    with pytest.raises(narriva.CapReached):
+        narriva.compile(small_table(6), **{**model, "max_cost": 0.005, "price": (0, 0.6)})
+    assert 0 < server.tokens[1] * 0.6e-6 <= narriva.open_panel("panel").spending().cost <= 0.005
+
+
+def test_a_server_that_says_that_it_is_overloaded_costs_nothing(server, model):
+    server.script = lambda _: Say(status=503, error={"message": "The model is overloaded."})
+    assert narriva.compile(small_table(1), candidates=1, **model).spending().cost == 0
 
 
 @pytest.mark.slow

@@ -49,7 +49,7 @@ def test_raising_the_limit_goes_on_to_the_same_result(compiled):
     [
         (small_table(39), {}, "other data"),
         (small_table(40), {"seed": 1}, "seed 0"),
-        (small_table(40), {"lm": "ollama_chat/unused", "api_base": "http://127.0.0.1:1"}, "the embedded engine"),
+        (small_table(40), {"lm": "hosted_vllm/unused", "api_base": "http://127.0.0.1:1"}, "the embedded engine"),
     ],
 )
 def test_other_data_or_settings_are_refused_and_nothing_changes(panel, compiled, table, options, difference):
