@@ -52,7 +52,7 @@ def test_a_person_keeps_their_recorded_answers_and_their_decision(embedded_panel
 def test_a_models_panel_keeps_its_personas_blend_and_spending(released):
     panel, expected = narriva.open_panel("model-panel"), released["model-panel"]
     assert narriva.export(panel).to_dict("records") == expected["personas"]
-    assert panel.spending() == pytest.approx(expected["spending"])
+    assert panel.spending() == pytest.approx(expected["spending"] | {"shortened_histories": 0})
     assert panel.blend == Blend(alone=1.0, known=None, new=None)
     assert [name for name, record in panel.records if record.edit] == ["synthetic-001"]
 
@@ -78,7 +78,9 @@ def test_a_models_stored_replies_are_not_bought_again(released, server, model, c
     evaluation = narriva.evaluate("model-panel", **model)
     assert {name: evaluation[name] for name in expected["evaluation"]} == pytest.approx(expected["evaluation"])
     assert server.requests == []
-    assert narriva.open_panel("model-panel").spending() == pytest.approx(expected["spending"])
+    assert narriva.open_panel("model-panel").spending() == pytest.approx(
+        expected["spending"] | {"shortened_histories": 0}
+    )
 
 
 def test_an_unfinished_compile_goes_on_from_its_stored_replies(released, server, model):
@@ -125,7 +127,7 @@ def test_a_study_resumes_without_a_call(released, server, model):
     expected = released["study"]
     study = narriva.experiment("in-study", "survey.csv", "study", candidates=1, iterations=1, **model)
     assert server.requests == []
-    assert study.spending == pytest.approx(expected["spending"])
+    assert study.spending == pytest.approx(expected["spending"] | {"shortened_histories": 0})
     assert_same_rows(study.table.reset_index(), expected["table"])
     assert_same_rows(study.differences, expected["differences"])
 
