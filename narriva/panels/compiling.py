@@ -73,7 +73,8 @@ class CompileJob:
         compiler = _RespondentCompiler(panel.split, settings, panel.engine, Blend() if self.blends else None)
         done = {name for name, record in panel.records if record.iterations}
         # A history that was shortened may fit by now. If it does not, the stored replies give the same persona.
-        done_for_good = done - set(panel.folder.calls.shortened())
+        shortened = set(panel.folder.calls.shortened())
+        done_for_good = done - shortened
         generation = panel.split.generation
         waiting = [
             name
