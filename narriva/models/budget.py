@@ -9,8 +9,6 @@ from narriva.errors import CapReached, NarrivaError
 from narriva.models.model import Model
 from narriva.storage.calls import Charge
 
-_RESUME = "Finished work is kept; run the same command with a higher"
-
 
 class Budget:
     def __init__(self, max_cost: float | None, max_tokens: int | None, cost: float = 0, tokens: float = 0) -> None:
@@ -21,6 +19,8 @@ class Budget:
         self.tokens = tokens
         self.refusal: CapReached | None = None
         """The first time that the cap stopped a call, if it has."""
+        self.is_for_command = True
+        """Otherwise it is that of `narriva.capped`, and its messages name Python's arguments in place of flags."""
         self._in_flight = 0
         self._settled = threading.Condition()
 
@@ -28,9 +28,10 @@ class Budget:
         """Refuse a model whose price is unknown, unless a cap in tokens bounds what it can cost."""
         if model.price is not None or self.max_tokens < math.inf:
             return
+        price = "--price INPUT,OUTPUT" if self.is_for_command else "`price=(INPUT, OUTPUT)`"
         problem = (
-            f"The price of {model.name} is unknown. Give it with --price INPUT,OUTPUT in dollars per million "
-            "tokens (0,0 for a server of your own), or set a cap with --max-tokens."
+            f"The price of {model.name} is unknown. Give it with {price} in dollars per million "
+            f"tokens (0,0 for a server of your own), or set a cap with {self._spelt('max_tokens')}."
         )
         if model.ollama:
             problem = (
@@ -68,8 +69,16 @@ class Budget:
     def _why_past_cap(self, charge: Charge) -> str | None:
         if charge.cost and self.cost + charge.cost > self.max_cost:
             spent = f"${self.cost:.4f} is spent, and the next call could cost ${charge.cost:.4f}"
-            return f"Stopped at the cap of ${self.max_cost:g}: {spent}. {_RESUME} --max-cost."
+            return f"Stopped at the cap of ${self.max_cost:g}: {spent}. {self._how_to_go_on('max_cost')}"
         if self.tokens + charge.tokens > self.max_tokens:
             spent = f"{self.tokens:,.0f} are spent, and the next call could take {charge.tokens:,}"
-            return f"Stopped at the cap of {self.max_tokens:,} tokens: {spent}. {_RESUME} --max-tokens."
+            return f"Stopped at the cap of {self.max_tokens:,} tokens: {spent}. {self._how_to_go_on('max_tokens')}"
         return None
+
+    def _how_to_go_on(self, setting: str) -> str:
+        if self.is_for_command:
+            return f"Finished work is kept; run the same command with a higher {self._spelt(setting)}."
+        return f"Give `narriva.capped` a higher {self._spelt(setting)}."
+
+    def _spelt(self, setting: str) -> str:
+        return f"--{setting.replace('_', '-')}" if self.is_for_command else f"`{setting}`"

@@ -67,6 +67,7 @@ class Cap:
 @contextmanager
 def open_cap(settings: Settings) -> Iterator[Cap]:
     gateway = Gateway(settings)
+    gateway.budget.is_for_command = False
     with gateway.for_process():
         yield Cap(gateway)
     # `dspy.Evaluate` and DSPy's optimizers catch the error, and go on as if the answer had been wrong.

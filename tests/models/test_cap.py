@@ -135,3 +135,14 @@ def test_a_model_under_a_cap_that_has_ended_is_a_clear_error(lm, server):
     with pytest.raises(narriva.NarrivaError, match="block has ended"):
         capped_lm("Reflect.")
     assert not server.requests
+
+
+@pytest.mark.parametrize(("setting", "limit"), [("max_cost", 1e-9), ("max_tokens", 1)])
+def test_the_caps_message_names_its_argument_and_no_command(twin, setting, limit):
+    with (
+        pytest.warns(UserWarning, match=f"`{setting}`"),
+        narriva.capped(**{setting: limit}),
+        pytest.raises(narriva.CapReached, match=f"Give `narriva.capped` a higher `{setting}`") as stop,
+    ):
+        twin(**EXAMPLES[0].inputs())
+    assert "command" not in str(stop.value)
