@@ -11,6 +11,7 @@ from narriva.arrays import Flags, Ints
 from narriva.errors import NarrivaError, about
 from narriva.surveys.cells import Cells
 from narriva.surveys.files import MAX_CELL, check_size, numbered, read_file
+from narriva.surveys.question import join_options
 from narriva.text import fold, tidy
 
 Source = str | Path | pd.DataFrame
@@ -66,6 +67,7 @@ def read_table(source: Source) -> Table:
     raw = numbered(source) if isinstance(source, pd.DataFrame) else read_file(Path(source))
     check_size(source_name(source), *raw.shape)
     names = [_column_name(header) for header in raw.columns]
+    raw = _with_options_joined(raw, names)
     columns = [_cells(raw.iloc[:, place]) for place in range(len(names))]
     _check_cell_lengths(source, names, columns)
 
@@ -92,6 +94,21 @@ def read_both(source: Source) -> tuple[pd.DataFrame, pd.DataFrame]:
     with about(source_name(source)):
         frame = table.frame()
     return frame, table.raw.loc[frame.index].set_axis(frame.columns, axis=1)
+
+
+def _with_options_joined(raw: pd.DataFrame, names: list[str]) -> pd.DataFrame:
+    """Return a table of questions with each list in its column "options" written as a file would have it."""
+    folded = [fold(name) for name in names]
+    if "question" not in folded or "options" not in folded:
+        return raw
+    place = folded.index("options")
+    column = raw.iloc[:, place]
+    if column.dtype != object or not any(map(pd.api.types.is_list_like, column)):
+        return raw
+    cells = [join_options(list(map(str, cell))) if pd.api.types.is_list_like(cell) else cell for cell in column]
+    joined = raw.copy(deep=False)
+    joined.isetitem(place, np.array(cells, dtype=object))
+    return joined
 
 
 def _cells(column: pd.Series) -> Cells:

@@ -1,10 +1,11 @@
 import gzip
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
-from narriva import NarrivaError, read_survey
+from narriva import NarrivaError, predict, read_survey
 
 LONG = """respondent,question,options,answer,topic,weight,region,email
 a,"Share your café visits, daily?",Yes|Maybe|No,Yes,Places,1.5,North,a@example.org
@@ -146,3 +147,18 @@ def test_a_numeric_scale_with_gaps_reads_the_same_however_it_was_saved(missing):
 def test_the_bars_between_options_are_not_taken_for_the_separator():
     rows = "".join(f"p{n},Share?,A|B|C|D|E|F,{'AB'[n % 2]}\n" for n in range(60))
     assert len(read_survey(saved(f"respondent,question,options,answer\n{rows}")).questions[0].options) == 6
+
+
+@pytest.mark.parametrize("kind", [list, tuple, np.array])
+def test_a_list_in_an_options_cell_is_the_options(compiled, kind):
+    options = [kind(["Yes; gladly", "No|never"]), "Yes; gladly|No\\|never"]
+    asks = pd.DataFrame({"respondent": "synthetic-001", "question": "Share your location?", "options": options})
+    from_list, from_text = predict(compiled, asks).to_dict("records")
+    assert from_list == from_text
+    assert from_list["answer"] in ("Yes; gladly", "No|never")
+    assert isinstance(asks.options[0], type(options[0]))
+
+
+def test_a_long_table_may_hold_its_options_as_lists():
+    table = pd.read_csv(saved(LONG))
+    assert read_survey(table.assign(options=table.options.str.split("|"))).questions == read_survey(table).questions
