@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
 from narriva.errors import NarrivaError
@@ -9,7 +10,7 @@ from narriva.models.concurrency import concurrently
 from narriva.optimizers.scoring import Scored
 from narriva.optimizers.trainset import Trainset
 from narriva.programs.backends.base import Backend
-from narriva.programs.program import as_prediction
+from narriva.programs.program import PersonaProgram, as_prediction
 from narriva.surveys.question import Answer
 
 Metric = Callable[..., Any]
@@ -47,6 +48,34 @@ def by_metric(
         return Scored(candidate, answers, [int(forecast.probabilities.argmax()) for forecast in forecasts], marks)
 
     return concurrently(score, candidates)
+
+
+def by_running(
+    module: Any,
+    metric: Metric,
+    training: Trainset,
+    backend: Backend,
+    candidates: Sequence[str],
+    answers: Sequence[Answer],
+) -> list[Scored]:
+    """A user's metric, given what their own `forward` returns for each example. `module` holds one `PersonaProgram`.
+
+    Feedback still needs the persona's own choices, which the module's output may not show.
+    """
+    examples = training.examples()
+
+    def score(candidate: Scored) -> Scored:
+        trial = module.deepcopy()
+        [(_, program)] = trial.named_sub_modules(type_=PersonaProgram)
+        program.state.persona = backend.as_persona(candidate.persona, training.answers)
+
+        def mark(answer: Answer) -> float:
+            example = examples[id(answer)]
+            return _as_number(metric(example, trial(**example.inputs())))
+
+        return replace(candidate, marks=concurrently(mark, answers))
+
+    return concurrently(score, by_accuracy(backend, candidates, answers))
 
 
 def _as_number(mark: Any) -> float:

@@ -9,7 +9,7 @@ import dspy
 from dspy.teleprompt import Teleprompter
 
 from narriva.errors import NarrivaError
-from narriva.optimizers.evaluators import Metric, by_accuracy, by_metric
+from narriva.optimizers.evaluators import Metric, by_accuracy, by_metric, by_running
 from narriva.optimizers.presets import PRESETS, Preset
 from narriva.optimizers.scoring import Evaluator, Scored, Scorer, score_all, score_none
 from narriva.optimizers.stopping import Stop, perfect
@@ -84,14 +84,15 @@ class PersonaOptimizer(Teleprompter):
             state = program.state
             state.template = program.template
             state.engine = program.backend.engine_for(training.answers)
-            state.iterations = self._optimize(program.backend, PRESETS[state.preset], training)
+            backend = program.backend
+            evaluate = self._evaluator(compiled, backend, training)
+            state.iterations = self._optimize(backend, evaluate, PRESETS[state.preset], training)
             state.persona = replace(state.iterations[-1].persona, rules=state.persona.rules)
         return compiled
 
-    def _optimize(self, backend: Backend, preset: Preset, training: Trainset) -> list[Iteration]:
+    def _optimize(self, backend: Backend, evaluate: Evaluator, preset: Preset, training: Trainset) -> list[Iteration]:
         """Algorithm 1. Returns the best persona after each iteration."""
         answers, temperature = training.answers, self.settings.temperature
-        evaluate = self._evaluator(backend, training)
         scorer, stops = self._scorer(backend, preset), self._stops(preset)
         history: list[Scored] = []
         best: Scored | None = None
@@ -112,10 +113,14 @@ class PersonaOptimizer(Teleprompter):
                 break
         return [Iteration(backend.as_persona(step.persona, answers), step.score) for step in history]
 
-    def _evaluator(self, backend: Backend, training: Trainset) -> Evaluator:
+    def _evaluator(self, module: Any, backend: Backend, training: Trainset) -> Evaluator:
         if self.metric is None:
             return partial(by_accuracy, backend)
-        return partial(by_metric, self.metric, training, backend)
+        if type(module).forward is PersonaProgram.forward:
+            return partial(by_metric, self.metric, training, backend)
+        if len(_programs_in(module)) > 1:
+            raise NarrivaError("With a `metric`, a module may hold only one PersonaProgram. Compile each by itself.")
+        return partial(by_running, module, self.metric, training, backend)
 
     def _scorer(self, backend: Backend, preset: Preset) -> Scorer:
         if self.scorer:
@@ -129,6 +134,8 @@ class PersonaOptimizer(Teleprompter):
 
 
 def _programs_in(module: Any) -> list[PersonaProgram]:
+    if type(module) is PersonaProgram:
+        return [module]
     programs = [program for _, program in module.named_sub_modules(type_=PersonaProgram)]
     if not programs:
         raise NarrivaError("PersonaOptimizer compiles a PersonaProgram, or a module that holds one.")

@@ -26,7 +26,7 @@ class CompactAdapter(dspy.Adapter):
             system += f"\nPut the reply in these tags, in this order: {' '.join(parts)}"
         messages = []
         for demo in demos:
-            # An optimizer may offer the raw trainset, whose fields are the program's and not this predictor's.
+            # An optimizer may offer the raw trainset, whose fields are those of a module around the program.
             if all(name in demo for name in signature.input_fields):
                 messages.append(Message.user(_tagged(signature.input_fields, demo)))
                 messages.append(Message.assistant(self.format_assistant_message_content(signature, demo)))

@@ -12,6 +12,7 @@ from narriva.models.concurrency import concurrently
 from narriva.models.faults import ContextOverflow, UnusableReply
 from narriva.models.gateway import open_gateway
 from narriva.programs import signatures
+from narriva.programs.demos import readable_demos
 from narriva.programs.layout import letter, numbered
 from narriva.programs.predictor import Predictor
 from narriva.programs.stage import Expected, Stage, in_chunks, object_schema, retry
@@ -76,7 +77,10 @@ class PredictAnswers(Stage):
             stage=stage, longest=longest, attempt=attempt, rollout=rollout, temperature=temperature, schema=schema
         )
         predictor = self.weigh if percentages else self.choose
-        reply = self.ask(predictor, expected, questions=numbered(tuple(questions)), persona=persona)
+        inputs: dict[str, Any] = {"questions": numbered(tuple(questions)), "persona": persona}
+        if demos := predictor.predictors()[-1].demos:
+            inputs["demos"] = readable_demos(demos, persona, percentages)
+        reply = self.ask(predictor, expected, **inputs)
         by_number = {str(number).strip(" .Qq"): value for number, value in reply.items()}
         # Invented numbers are harmless by themselves. With others missing too, the whole reply may be shifted.
         if by_number.keys() - sizes.keys() and sizes.keys() - by_number.keys():

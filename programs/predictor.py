@@ -6,11 +6,12 @@ from typing import Any
 import dspy
 from dspy.predict.parameter import Parameter
 
+from narriva.programs.copying import ModelHolder
 from narriva.programs.stage import Stage
 from narriva.settings import LM
 
 
-class Predictor(dspy.Predict):
+class Predictor(ModelHolder, dspy.Predict):
     """A `dspy.Predict` whose model is never saved, loaded or reset, since each would change where answers go."""
 
     def __init__(self, signature: Any, lm: LM | None = None) -> None:

@@ -1,7 +1,6 @@
 """The DSPy module that answers for one person, and that holds the modules which write their persona."""
 
 import asyncio
-import copy
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -16,6 +15,7 @@ from narriva.programs.backends.base import Backend, Forecast
 from narriva.programs.backends.blended import BlendedBackend
 from narriva.programs.backends.embedded import EmbeddedBackend
 from narriva.programs.backends.model import ModelBackend, Modules
+from narriva.programs.copying import deep_copy
 from narriva.programs.explaining import Cite
 from narriva.programs.predicting import PredictAnswers
 from narriva.programs.predictor import Untuned
@@ -160,12 +160,7 @@ class PersonaProgram(dspy.Module):
             module.lm = lm
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "PersonaProgram":
-        """Copies share their models, and so each model's connections and history."""
-        for lm in self._models():
-            memo[id(lm)] = lm
-        twin = memo[id(self)] = object.__new__(type(self))
-        twin.__setstate__(copy.deepcopy(self.__getstate__(), memo))
-        return twin
+        return deep_copy(self, memo)
 
     def _answer(self, question: Question, explain: bool) -> Any:
         if not self.persona:

@@ -20,6 +20,7 @@ from narriva.models.faults import UnusableReply
 from narriva.models.gateway import current_gateway
 from narriva.models.gateway_lm import GatewayLM, unwrapping_errors
 from narriva.programs.adapter import CompactAdapter
+from narriva.programs.copying import ModelHolder
 from narriva.programs.layout import prompt_order
 from narriva.settings import LM
 from narriva.storage.calls import Reply
@@ -69,7 +70,7 @@ class Expected:
         return reply.text
 
 
-class Stage(dspy.Module):
+class Stage(ModelHolder):
     """A module with predictors that call a model through the gateway. A user may replace any of its predictors."""
 
     def __init__(self, lm: LM | None) -> None:
@@ -77,7 +78,7 @@ class Stage(dspy.Module):
         self.lm = lm
         """The model for a predictor that has none of its own."""
 
-    def ask(self, predictor: Any, expected: Expected, **inputs: str) -> Any:
+    def ask(self, predictor: Any, expected: Expected, **inputs: Any) -> Any:
         """Call a `dspy.Predict`, or a module around one, and return its last output."""
         leaf = predictor.predictors()[-1]
         *other_outputs, output = leaf.signature.output_fields

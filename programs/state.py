@@ -1,7 +1,7 @@
 """What a program knows besides its predictors. DSPy saves only what is a `Parameter`."""
 
 import base64
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 from dspy.predict.parameter import Parameter
@@ -23,6 +23,10 @@ class State(Parameter):
     blend: Blend | None
     persona: Persona
     iterations: list[Iteration] = field(default_factory=list)
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "State":
+        """Only the list of iterations can be changed in place, so copies share the rest."""
+        return replace(self, iterations=list(self.iterations))
 
     def reset(self) -> None:
         """Keep everything. DSPy's optimizers reset a copy to clear its demos, and the persona is no demo."""

@@ -1,10 +1,12 @@
 """The program behaves like any other DSPy module. A persona "Knows N" gets the first N questions right."""
 
 import asyncio
+import copy
 import json
 import re
 import subprocess
 import sys
+from pathlib import Path
 
 import dspy
 import pytest
@@ -178,7 +180,28 @@ def test_bootstrapped_demos_are_sent_and_outlive_a_save_as_the_persona_does(twin
         assert program(**ASKED).answer == "No"
     before, after = server.requests[-2:]
     assert before.body["messages"] == after.body["messages"]
-    assert [message["role"] for message in after.body["messages"]].count("assistant") == 2
+    assert [message["role"] for message in after.body["messages"]].count("assistant") == 3
+
+
+@pytest.mark.parametrize(
+    ("paper", "reply"), [(False, '{"1": [0, 100], "2": [100, 0]}'), (True, '{"1": "B", "2": "A"}')]
+)
+def test_labelled_demos_reach_the_prompt_and_outlive_a_save(lm, server, paper, reply):
+    labelled = [
+        dspy.Example(question="Share photos?", options=["Yes", "No"], answer="No", context={"recipient": "a bank"}),
+        dspy.Example(question="Lend keys?", options=["Yes", "No"], answer="Yes"),
+    ]
+    server.script = lambda request: json.dumps({"1": "B"} if paper else WEIGHED)
+    student = PersonaProgram(persona="Knows 4.", paper=paper)
+    tuned = dspy.LabeledFewShot().compile(student, trainset=labelled, sample=False)
+    for program in (tuned, reloaded(tuned)):
+        with dspy.context(trace=[]):
+            program(**ASKED)
+            [(_, inputs, _)] = dspy.settings.trace
+        assert set(inputs) == {"questions", "persona"}
+        *_, shown, answered, _ = (message["content"] for message in server.requests[-1].body["messages"])
+        assert "1. Share photos? [recipient: a bank]\n2. Lend keys?" in shown
+        assert answered == reply
 
 
 def test_acall_answers_as_a_call_does(twin):
@@ -313,3 +336,50 @@ def test_the_manuals_examples_run_and_gepa_tunes_the_predictor_within_the_cap(se
     # One reflection's reasoning costs five cents, which is more than all the predictions together.
     assert cost > 0.05 * len(reflections) > 0
     assert all("Predict how" in request.prompt and "Write a persona" not in request.prompt for request in reflections)
+
+
+class Contrary(Assistant):
+    def forward(self, question, options):
+        answer = self.twin(question=question, options=options).answer
+        return dspy.Prediction(opposite="Yes" if answer == "No" else "No")
+
+
+def test_a_metric_sees_what_the_wrapping_module_returns(lm, server):
+    def opposite_agrees(example, prediction, trace=None):
+        return example.answer == prediction.opposite
+
+    server.script = writes("Knows 5.", "Knows 2.")
+    optimizer = PersonaOptimizer(candidates=2, iterations=1, metric=opposite_agrees)
+    twin = optimizer.compile(Contrary(PersonaProgram()), trainset=EXAMPLES).twin
+    assert (twin.persona, twin.iterations[-1].score) == ("Knows 2.", pytest.approx(4 / 6))
+
+
+def test_a_metric_over_several_programs_is_refused_before_any_call(lm, server):
+    with pytest.raises(narriva.NarrivaError, match="only one PersonaProgram"):
+        PersonaOptimizer(metric=agrees).compile(Assistant([PersonaProgram(), PersonaProgram()]), trainset=EXAMPLES)
+    assert not server.requests
+
+
+def test_a_pickled_program_has_no_model_or_key_and_copies_keep_them(server):
+    keyed = dspy.LM("openai/gpt-4o-mini", api_base=server.url, api_key="a-test-key")
+    assistant = Assistant(PersonaProgram(persona="Knows 4."))
+    assistant.set_lm(keyed)
+    assistant.save("whole", save_program=True)
+    assert b"a-test-key" not in Path("whole/program.pkl").read_bytes()
+    assert dspy.load("whole", allow_pickle=True).twin.predict.weigh.lm is None
+    stage = assistant.deepcopy().twin.predict
+    assert stage.lm is stage.weigh.lm is copy.copy(stage.weigh).lm is keyed
+
+
+def test_a_copy_shares_its_models_and_nothing_that_can_change(lm, server):
+    twin = compile_once(PersonaProgram())
+    twin.predict.choose = dspy.Predict(twin.predict.choose.signature)
+    twin.predict.choose.lm = lm_at(server, "swapped")
+    twin.predict.weigh.demos = [{"persona": "A demo."}]
+    before, copied = copy.deepcopy(twin.dump_state()), twin.deepcopy()
+    copied.iterations.clear()
+    copied.predict.weigh.demos[0]["persona"] = "Changed."
+    copied.generate.predictor.demos.append({"persona": "Added."})
+    copied.predict.weigh.config["temperature"] = 1
+    assert (twin.dump_state(), twin.predict.weigh.config) == (before, {})
+    assert copied.predict.choose.lm is twin.predict.choose.lm
