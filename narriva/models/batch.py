@@ -14,6 +14,7 @@ from narriva.models.calls import Call
 from narriva.models.ledger import Ledger
 from narriva.models.model import Model
 from narriva.models.transport import Transport
+from narriva.outputs import write_private
 from narriva.storage.calls import BatchedCall, Booking, Charge, Reply
 
 MOST_REQUESTS = 50_000
@@ -73,6 +74,9 @@ class Batch(Transport):
     def _write_file(self, requests: list[_Request], files: list[str]) -> None:
         """Move as many of the requests as fit into a new file, and add its path to `files`."""
         self._folder.mkdir(parents=True, exist_ok=True, mode=0o700)
+        if not any(self._folder.iterdir()):
+            # The results will come here too. A folder that already has other uses is left as it is.
+            self._folder.chmod(0o700)
         # The whole path is logged, so that a run with another folder does not take the file for deleted.
         name = str(self._folder.resolve() / self._unused_name(requests[0].call.purpose.stage))
         lines: list[str] = []
@@ -84,7 +88,7 @@ class Batch(Transport):
                 requests.pop()
         finally:
             if lines:
-                Path(name).write_text("".join(lines), encoding="utf-8")
+                write_private(Path(name), "".join(lines))
                 files.append(name)
 
     def _unused_name(self, stage: str) -> str:
