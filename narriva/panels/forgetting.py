@@ -7,6 +7,7 @@ import numpy as np
 from narriva.embedded.crossfit import fit_calibrated
 from narriva.embedded.population import Population
 from narriva.errors import NarrivaError
+from narriva.panels.blanking import Blanker
 from narriva.result import Result
 from narriva.storage.folder import Folder
 from narriva.storage.panel import Panel, describe_survey, save_answers
@@ -55,23 +56,26 @@ def _refit_without(panel: Panel, name: str) -> Survey:
     split = Split(survey, panel.split.roles * others[:, None])
     if not split.generation.responded.any():
         raise NarrivaError(f"{panel.path} holds nobody else. Delete the folder.")
+    blanker = Blanker(panel.questions, survey.questions)
     if panel.engine:
         refitted = fit_calibrated(split.generation, panel.settings.length, panel.settings.seed)
-        panel.save_population(_with_scopes_of(panel.engine.population, refitted))
+        panel.save_population(_with_scopes_of(panel.engine.population, refitted, blanker))
+    with panel.folder.transaction():
+        blanker.blank_records(panel.records)
     # Once their answers are gone, nothing would tell which questions were theirs alone.
     panel.manifest.questions = survey.questions
     save_answers(panel.folder, split)
     return survey
 
 
-def _with_scopes_of(old: Population, refitted: Population) -> Population:
+def _with_scopes_of(old: Population, refitted: Population, blanker: Blanker) -> Population:
     """The refitted model with the old one's scopes, which everybody else's personas name."""
     new_index = {question: index for index, question in enumerate(refitted.questions)}
     scopes = []
     for scope in old.scopes:
         questions = [old.questions[index] for index in scope.questions]
         if members := tuple(new_index[question] for question in questions if question in new_index):
-            scopes.append(scope._replace(questions=members))
+            scopes.append(scope._replace(name=blanker.blank(scope.name), questions=members))
     return replace(refitted, scopes=tuple(scopes))
 
 
