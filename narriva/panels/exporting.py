@@ -33,13 +33,14 @@ def export_personas(panel: Panel, out: Path | None, *, force: bool) -> pd.DataFr
         lines = [json.dumps(row | {"stamp": stamps[row["respondent"]]}, ensure_ascii=False) + "\n" for row in rows]
         with Outputs(force or _is_all_loaded(out, personas)).writing(out) as partial:
             partial.write_text("".join(lines), encoding="utf-8")
+        files = dict.fromkeys(personas, out)
     elif out.suffix and not out.is_dir():
         raise NarrivaError(f"{out} is neither a .jsonl file nor a folder for Markdown files.")
     else:
-        write_markdown(personas, out, force=force)
+        files = write_markdown(personas, out, force=force)
     # A panel that cannot be written to takes no edits either.
     with suppress(NarrivaError), panel.folder.transaction():
-        panel.folder.exports.note_exported(personas, stamps)
+        panel.folder.exports.note_exported(personas, stamps, files)
     return pd.DataFrame(rows)
 
 

@@ -48,8 +48,8 @@ def read_personas(path: Path) -> dict[str, FiledPersona]:
     return filed
 
 
-def write_markdown(personas: Mapping[str, Persona], folder: Path, *, force: bool) -> None:
-    """Write a file for each persona. One with edits that are not in the panel is replaced only by `force`."""
+def write_markdown(personas: Mapping[str, Persona], folder: Path, *, force: bool) -> dict[str, Path]:
+    """Write and return a file for each persona. One with edits that the panel lacks is replaced only by `force`."""
     paths = dict(zip(personas, _file_names(list(personas), folder), strict=True))
     for respondent, path in paths.items():
         if path.exists() and not force and _has_unloaded_edits(path, respondent, personas[respondent]):
@@ -63,6 +63,7 @@ def write_markdown(personas: Mapping[str, Persona], folder: Path, *, force: bool
         rules = "".join(f"- {rule.line}\n" for rule in persona.rules)
         heading = f"<!-- respondent: {owner} -->\n<!-- stamp: {stamp_of(respondent, persona)} -->"
         write_private(path, f"{heading}\n{persona.without_rules()}\n\n{RULES_HEADING}\n{_ADVICE}\n{rules}")
+    return paths
 
 
 def _has_unloaded_edits(path: Path, respondent: str, persona: Persona) -> bool:

@@ -26,9 +26,15 @@ class Exports:
     def __init__(self, results: Results) -> None:
         self._results = results
 
-    def note_exported(self, personas: Mapping[str, Persona], stamps: Mapping[str, str]) -> None:
+    def note_exported(
+        self, personas: Mapping[str, Persona], stamps: Mapping[str, str], files: Mapping[str, Path]
+    ) -> None:
         for respondent, persona in personas.items():
-            self._results.put(_exported(stamps[respondent]), respondent, Base.of(persona))
+            stamp, file = stamps[respondent], files[respondent]
+            self._results.put(_exported(stamp), respondent, Base.of(persona))
+            if self._results.get_one(_loaded(stamp, file), respondent):
+                # The file that was loaded from there has just been replaced.
+                self.note_loaded(respondent, persona, stamp, file)
 
     def note_loaded(self, respondent: str, persona: Persona, stamp: str, file: Path) -> None:
         """Further edits to the same file build on what was loaded from it."""
