@@ -1,7 +1,7 @@
 """Reads the questions to pilot, from a table, YAML or a Qualtrics QSF."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from types import UnionType
@@ -11,7 +11,7 @@ from narriva.documents import read_yaml
 from narriva.errors import NarrivaError, about, hint
 from narriva.surveys.formats.long import require
 from narriva.surveys.formats.qsf_questions import questions_in
-from narriva.surveys.question import Question
+from narriva.surveys.question import Question, options_with_bars, split_options
 from narriva.surveys.tables import Source, read_both, source_name
 from narriva.text import fold, tidy
 
@@ -30,16 +30,17 @@ class Questionnaire:
     """Why each question of a QSF file that cannot be piloted was left out."""
 
 
-def read_questionnaire(source: Source) -> Questionnaire:
+def read_questionnaire(source: Source, survey_questions: Sequence[Question] = ()) -> Questionnaire:
     """Read the distinct questions of a file or table. Those that share a wording, or a `compare`, form a group."""
     suffix = Path(source).suffix.lower() if isinstance(source, str | Path) else ""
     left_out: dict[str, str] = {}
+    with_bars = options_with_bars(survey_questions)
     if suffix == ".qsf":
         questions, left_out = questions_in(Path(str(source)))
     elif suffix in (".yaml", ".yml"):
-        questions = list(_from_yaml(Path(str(source))))
+        questions = list(_from_yaml(Path(str(source)), with_bars))
     else:
-        questions = list(_from_table(source))
+        questions = list(_from_table(source, with_bars))
     questions = list(dict.fromkeys(questions))
     if not 0 < len(questions) <= MAX_QUESTIONS:
         raise NarrivaError(
@@ -58,7 +59,7 @@ def _with_comparison_groups(questions: list[Question]) -> list[Question]:
     ]
 
 
-def _from_table(source: Source) -> Iterator[Question]:
+def _from_table(source: Source, with_bars: Container[str]) -> Iterator[Question]:
     table = read_both(source)[0].rename(columns=lambda name: fold(name) if fold(name) in _NOT_CONTEXT else name)
     with about(source_name(source)):
         require(table, "question", "options")
@@ -66,10 +67,10 @@ def _from_table(source: Source) -> Iterator[Question]:
             with about(f"row {row}"):
                 entry = {str(name): value for name, value in cells.items()}
                 context = {name: value for name, value in entry.items() if name not in _NOT_CONTEXT}
-                yield _question(entry | {"context": context})
+                yield _question(entry | {"context": context}, with_bars)
 
 
-def _from_yaml(path: Path) -> Iterator[Question]:
+def _from_yaml(path: Path, with_bars: Container[str]) -> Iterator[Question]:
     document = read_yaml(path)
     entries = document.get("questions") if isinstance(document, dict) else document
     with about(path):
@@ -78,7 +79,7 @@ def _from_yaml(path: Path) -> Iterator[Question]:
         for number, entry in enumerate(entries, 1):
             with about(f"question {number}"):
                 _check_entry(entry)
-                yield _question(entry)
+                yield _question(entry, with_bars)
 
 
 def _check_entry(entry: Mapping[str, Any]) -> None:
@@ -93,6 +94,7 @@ def _check_entry(entry: Mapping[str, Any]) -> None:
             raise NarrivaError(f"its `{key}` is missing, or of the wrong kind.")
 
 
-def _question(entry: Mapping[str, Any]) -> Question:
-    question = Question.of(entry["question"], entry["options"], entry.get("context"))
+def _question(entry: Mapping[str, Any], with_bars: Container[str]) -> Question:
+    options = split_options(entry["options"], with_bars) if isinstance(entry["options"], str) else entry["options"]
+    question = Question.of(entry["question"], options, entry.get("context"))
     return replace(question, scenario=tidy(entry.get("compare", "")))

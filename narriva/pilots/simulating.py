@@ -72,7 +72,7 @@ class SimulateJob:
         self.panel = panel
         self.predictor = PanelPredictor(panel, settings)
         self.inputs = [questions] if isinstance(questions, str | Path) else []
-        self.questionnaire = read_questionnaire(questions)
+        self.questionnaire = read_questionnaire(questions, panel.questions)
         self.by = [by] if isinstance(by, str) else list(by)
         attributes = list(panel.split.survey.attributes)
         if unknown := [name for name in self.by if name not in attributes]:
