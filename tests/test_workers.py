@@ -55,6 +55,7 @@ def test_a_cluster_compiles_and_evaluates_as_this_machine_does(compiled, cluster
     assert narriva.evaluate(panel, scheduler=address).table().equals(narriva.evaluate(compiled).table())
 
 
+@pytest.mark.slow
 def test_a_worker_killed_during_a_compile_loses_nothing(compiled, cluster, monkeypatch):
     saved, save = [], Records.update
 

@@ -22,8 +22,7 @@ def test_a_forgotten_person_leaves_no_byte_behind_and_tracked_copies_are_named(m
     assert (panel.split.survey.answers[1] < 0).all()
     assert panel.spending() == spent
     assert narriva.evaluate(panel, **model)["respondents"]["scored"] == 5
-    with pytest.raises(NarrivaError, match="other data"):
-        narriva.compile(table, candidates=1, iterations=1, **model)
+    assert GONE not in narriva.compile(table, candidates=1, iterations=1, **model).personas()
     with pytest.raises(NarrivaError, match="no respondent"):
         narriva.forget(panel, GONE)
 

@@ -7,6 +7,7 @@ import narriva
 from tests.tables import small_table
 
 
+@pytest.mark.slow
 def test_a_study_and_an_evaluation_agree_on_a_weighted_survey():
     survey = narriva.read_survey(small_table(30))
     survey = replace(survey, weights=np.random.default_rng(0).exponential(size=30))

@@ -123,6 +123,7 @@ def test_the_results_of_a_deleted_file_are_charged_when_they_come():
     assert after.cost > 2 * before.cost
 
 
+@pytest.mark.slow
 def test_a_file_that_may_have_been_sent_keeps_its_charge():
     tight = {**SETTINGS, **BATCH, "max_cost": 0.002}
     [path] = pending(lambda: narriva.compile(small_table(), **tight))

@@ -22,6 +22,7 @@ def test_predictions_do_not_replace_the_survey():
     assert Path("survey.csv").read_bytes() == before
 
 
+@pytest.mark.slow
 def test_predictions_are_written_as_their_name_says_or_refused():
     panel = compile_people(EVERYBODY, "no ids")
     with pytest.raises(NarrivaError, match=r"writes no \.xlsx"):

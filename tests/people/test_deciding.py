@@ -184,6 +184,7 @@ def test_a_model_decides_once_calibrated_and_a_failed_call_asks(server, model):
     assert "no answer" in failed.reason
 
 
+@pytest.mark.slow
 def test_the_command_prints_the_decision_as_json(compiled):
     found = json.loads(run("decide", compiled.path, WHO, KNOWN, "--options", "|".join(OPTIONS), "--json").stdout)
     assert found == vars(narriva.decide(compiled, WHO, KNOWN, OPTIONS))

@@ -61,6 +61,7 @@ def test_an_unrelated_question_gets_no_shares_and_a_reason(source):
     assert "worded like" in found["reason"]
 
 
+@pytest.mark.slow
 def test_wordings_are_compared_and_made_up_responses_say_so(source):
     entries = [
         {

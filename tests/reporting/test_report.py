@@ -55,6 +55,7 @@ def test_a_report_names_nobody_and_no_small_group_and_tells_how_to_repeat_the_ru
         assert part in text
 
 
+@pytest.mark.slow
 def test_a_browser_shows_the_report_with_no_request_and_searches_its_personas(page):
     path, requests = narriva.report(grouped_panel(), personas=True).resolve(), []
     page.on("request", lambda request: requests.append(request.url))
@@ -80,6 +81,7 @@ def test_a_report_replays_a_model_s_evaluation_and_calls_nobody(server, model):
     assert len(server.requests) == bought
 
 
+@pytest.mark.slow
 def test_the_mlflow_ui_compares_a_sweep_s_trials(page, runs):
     table = narriva.sweep(small_table(8), 3)
     trials = [run.info for run in runs() if "mlflow.parentRunId" in run.data.tags]

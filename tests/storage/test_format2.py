@@ -136,6 +136,7 @@ def test_ctrl_c_half_way_through_the_conversion_loses_nothing(monkeypatch):
 
 
 @pytest.mark.parametrize("during", ["single change", "long command"])
+@pytest.mark.slow
 def test_a_kill_half_way_through_the_conversion_loses_nothing(during):
     before = everything_in("model-panel")
     assert subprocess.run([sys.executable, "-c", KILLED_WHILE_CONVERTING, during]).returncode == -signal.SIGKILL
