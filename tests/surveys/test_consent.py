@@ -18,6 +18,15 @@ def table_ending_in(heading, yes, no):
     [
         ("Consent", "y", "n"),
         ("consent_given", 1, 0),
+        ("I do not wish to take part in this study", "No", "Yes"),
+        ("consent_refused", False, True),
+        ("consent_withdrawn", 0, 1),
+        ("I withdraw my consent", "No", "Yes"),
+        ("I withdraw my consent", "", "Checked"),
+        ("Do you want to withdraw from this study?", "No", "Yes"),
+        ("I have read the information sheet and am happy to proceed", "Yes", "No"),
+        ("Do you agree to participate in this study?", "Yes", "Yes, I withdraw my consent"),
+        ("I agree to take part in this study and know that I may withdraw", "Yes", "No"),
         ("Einwilligung", "Ich stimme zu", "Ich stimme nicht zu"),
         ("Consentement", "J'accepte", "Je n'accepte pas"),
         ("¿Acepta participar en este estudio?", "Sí", "No"),
@@ -39,6 +48,9 @@ def test_whoever_refused_is_dropped_wherever_the_column_stands(heading, yes, no)
         "Do you read a consent form before you sign it?",
         "Do you agree that this survey was easy?",
         "Do you consent to cookies on news sites?",
+        "Have you ever withdrawn your consent from a company?",
+        "Do you want to withdraw your consent from Facebook?",
+        "Do you know how to withdraw consent?",
     ],
 )
 def test_other_questions_about_agreeing_drop_nobody(heading):
@@ -56,6 +68,20 @@ def test_unclear_values_stop_the_reading_until_the_printed_line_settles_them(yes
     if no:
         Path("book.yaml").write_text(keep_as_question)
         assert len(narriva.read_survey(table, codebook="book.yaml").respondents) == 20
+
+
+@pytest.mark.parametrize(
+    ("heading", "most", "few"),
+    [
+        ("Do you not wish to take part in this study?", "No", "Yes"),
+        ("Do you agree or refuse to take part in this study?", "Yes", "No"),
+        ("consent_not_withdrawn", "Yes", "No"),
+        ("consent_refused", "Yes", "No"),
+    ],
+)
+def test_a_heading_that_can_be_read_both_ways_stops_the_reading(heading, most, few):
+    with pytest.raises(NarrivaError, match="do not tell who refused"):
+        narriva.read_survey(table_ending_in(heading, most, few))
 
 
 @pytest.mark.parametrize("as_question", [True, False])

@@ -34,6 +34,8 @@ def table_with(**columns):
         ("Haben Sie eine chronische Erkrankung?", "health"),
         ("¿Cuál es su orientación sexual?", "sexuality"),
         ("Quelle est votre origine ethnique ?", "ethnicity"),
+        ("Do you use Grindr?", "sexuality"),
+        ("Would you let Grindr see your location?", ""),
         ("PHQ9_2", "health"),
         ("demRelig", "religion"),
         ("hiv_status", "health"),
@@ -61,6 +63,22 @@ def test_options_tell_the_topic_or_that_a_heading_names_a_kind_of_data():
 @pytest.mark.parametrize("text", ["Q7", "cd4_low", "Item 3", "Response (1 of 4)", "Trust"])
 def test_a_short_name_is_no_wording(text):
     assert not has_wording(text, YES_NO)
+
+
+@pytest.mark.parametrize(
+    ("option", "topic"),
+    [("I have HIV and would not", "health"), ("I do not have diabetes", "health"), ("Only my diagnosis", "")],
+)
+def test_an_option_that_states_a_persons_own_fact_makes_a_view_sensitive(option, topic):
+    assert sensitive_topic("Q1", "Would you share your diagnosis at work?", ("Yes", option)) == topic
+
+
+@pytest.mark.slow
+def test_wording_is_sent_only_in_a_recognised_language():
+    unknown = ["Apa agama Anda?", "Czy chorujesz na cukrzyce?", "Har du sukkersyke?", "Dini yako ni ipi?"]
+    known = ["Sharing location data", "Online bank statements", "Nutzen Sie ein VPN?", "Utilisez-vous un VPN ?"]
+    survey = narriva.read_survey(table_with(**dict.fromkeys(unknown + known, YES_NO)))
+    assert survey.without_sensitive().excluded.keys() == set(unknown)
 
 
 def test_demographics_are_told_by_short_names_and_by_options():

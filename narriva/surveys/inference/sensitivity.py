@@ -9,6 +9,7 @@ from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
+from narriva.surveys.inference.languages import is_in_a_known_language, is_in_another_script
 from narriva.surveys.inference.names import plain, unaccented
 from narriva.surveys.inference.topics import TOPICS, Topic
 from narriva.surveys.question import Question
@@ -60,9 +61,13 @@ _OWN_AILMENT = re.compile(
 _VERDICT = re.compile(
     r"\b(allow|deny|(share|sharing)\b|block\b|(un)?acceptable|(in)?appropriate|sensitive|erlauben|autoriser|permitir)"
 )
+_ABOUT_ONESELF = re.compile(
+    r"\b(i( do not| don't| never| also| already)? (have|had|take|suffer|use|live with|identify|voted?|attend)|i've"
+    r"|i (am|was)|i'm|(because of|due to|given) my|as an?|ich (habe|bin)|j'ai|je suis|tengo|soy|ho|sono|tenho|sou"
+    r"|ik (heb|ben))\b( [\w'-]+){1,4}"
+)
 _WORD = re.compile(r"\W*[^\W\d_]+([-'/][^\W\d_]+)*\W*")
 _FILLER = re.compile(r"\W*(q|question|item|var|variable|column|response|answer)\W*")
-_ENGLISH = re.compile(r"\b(the|you|your|of|is|are|with|may|would|how|what|which)\b")
 
 
 def reasons_to_withhold(questions: Sequence[Question], origin: Mapping[str, Any]) -> list[str]:
@@ -80,10 +85,12 @@ def why_withheld(question: Question) -> str:
     """
     if topic := question.sensitive or sensitive_topic(question.id, question.text, question.options):
         return f"people's own {topic}"
-    if _is_in_another_script(question.text):
+    if is_in_another_script(question.text):
         return "questions in a language that cannot be checked"
     if not has_wording(question.text, question.options, has_context=len(question.context) > 1):
         return "questions without real wording"
+    if not (_gives_a_verdict(question.options) or is_in_a_known_language(question.text)):
+        return "questions in a language that cannot be checked"
     return ""
 
 
@@ -94,8 +101,10 @@ def sensitive_topic(name: str, text: str, options: tuple[str, ...]) -> str:
     for topic in TOPICS:
         if sum(bool(topic.groups.search(label)) for label in labels) > 1:
             return topic.name
+    if fact := _fact_stated_in(labels):
+        return fact
     wording, asked = _bare(text), without_assurances(text)
-    gives_a_verdict = any(_VERDICT.search(_COURTESY.sub("", label)) for label in labels if "not to" not in label)
+    gives_a_verdict = _gives_a_verdict(options)
     if not gives_a_verdict and (fact := _fact_asked_for(wording)):
         return fact
     if gives_a_verdict or _is_a_view(asked.replace("_", " "), labels) or _IMAGINED.search(asked):
@@ -126,7 +135,7 @@ def has_wording(text: str, options: Sequence[str] = (), *, has_context: bool = F
     """
     wording = _bare(text)
     words = [token for token in wording.split() if _WORD.fullmatch(token) and not _FILLER.fullmatch(token)]
-    if len(words) >= _SHORTEST_SENTENCE or _is_in_another_script(text):
+    if len(words) >= _SHORTEST_SENTENCE or is_in_another_script(text):
         return True
     is_explained = has_context or any(_VERDICT.search(unaccented(option)) for option in options)
     return bool(words) and ("?" in wording or wording.endswith((":", ".")) or is_explained)
@@ -152,6 +161,23 @@ def _fact_asked_for(wording: str) -> str:
     return "health" if _OWN_AILMENT.search(wording) else ""
 
 
+def _fact_stated_in(labels: Sequence[str]) -> str:
+    """Return the topic if an option speaks of the person, as "I have HIV and would not" does, whatever was asked."""
+    for label in labels:
+        for statement in _ABOUT_ONESELF.finditer(label):
+            if _SHARING.search(statement[0].partition(" and ")[0]) and _JUDGING.search(statement[0]):
+                continue
+            for topic in TOPICS:
+                if topic.specific.search(statement[0]):
+                    return topic.name
+    return ""
+
+
+def _gives_a_verdict(options: Sequence[str]) -> bool:
+    labels = map(unaccented, options)
+    return any(_VERDICT.search(_COURTESY.sub("", label)) for label in labels if "not to" not in label)
+
+
 def _is_a_view(wording: str, labels: Sequence[str]) -> bool:
     """Return whether the question is about what may happen to data."""
     judges = _JUDGING.search(wording) or any(map(_JUDGING.search, labels))
@@ -164,9 +190,3 @@ def _is_mentioned(topic: Topic, wording: str) -> bool:
 
 def _heads(topic: Topic, headings: Sequence[str]) -> bool:
     return any(topic.specific.search(words) or topic.broad.search(words) for words in map(_words_of, headings))
-
-
-def _is_in_another_script(text: str) -> bool:
-    """Return whether the text has letters that none of the languages in `topics.py` uses, and is not English."""
-    has_other_letters = any(letter.isalpha() and letter > "ÿ" and letter not in "œŒ" for letter in text)
-    return has_other_letters and not _ENGLISH.search(text.casefold())

@@ -40,6 +40,7 @@ HEALTH = _topic(
         r"|opioid|drugs?\b|drog(en|ue|a)|\w*krank(heit|ung)|\w*behinder|schwanger|abtreibung|gesundheitszustand"
         r"|rauchen|maladie|handicap|enceinte|grossesse|avortement|etat de sante|enfermedad|discapacidad|embaraz"
         r"|aborto|estado de sa[lu]+de?|malatti|incinta|doenca|deficiencia|gravid|ziekte|aandoening|zwanger"
+        r"|betterhelp|talkspace|dexcom|mysugr|freestyle libre|prozac|ozempic|viagra|methadone|truvada"
     ),
     broad=(
         r"health|hlth|medical|medicine|meds\b|disab|ill\b|sick|pain\b|bmi\b|phq|gad\b|covid|vacc|smok|preg\b|mental"
@@ -53,6 +54,7 @@ RELIGION = _topic(
         r"religi|relij|denomination|church|mosque|synagogue|worship|pray|god\b|born.again|baptis|spiritual|halal"
         r"|kosher|ramadan|catholi|protestant|muslim|jewish|atheis|hindu|buddhis|(a|you) christian|konfession"
         r"|glaubensgemeinschaft|gottesdienst|kirche|eglise|croyant|iglesia|creyente|chiesa|igreja|geloofs|kerk\b"
+        r"|jdate|jswipe|muzz(match)?\b|christian ?mingle|bible|quran|koran|torah"
     ),
     broad=r"relig|faith|creed|denom|confession|glaube\b|geloof\b",
     groups=(
@@ -80,6 +82,7 @@ SEXUALITY = _topic(
     specific=(
         r"se(x|ks|ss)u[ae]+l|(hetero|homo|bi|pan|a|trans)se(x|ks|ss)u|gay\b|lesbi|lgbt|queer|transgender|intersex"
         r"|(you|as) trans\b|same.sex|sex (life|with|partner|work)|(had|have|having|in) sex\b|attracted to|schwul"
+        r"|grindr|scruff\b|jack'd|planetromeo|sniffies|taimi\b|feeld\b|fetlife"
     ),
     broad=r"orientation|sex ?orient|sexor|sogi\b|trans$",
     groups=r"straight|hetero|homo|gay\b|lesbi|bi\b|bise|lgbt|queer",
