@@ -6,6 +6,8 @@ from pathlib import Path
 
 from narriva.errors import NarrivaError
 from narriva.storage.folder import DATABASE, Folder
+from narriva.storage.panel import Panel
+from narriva.surveys.identity import has_ids, ids_changed_hands
 from narriva.surveys.survey import Survey
 
 
@@ -19,6 +21,10 @@ def without_forgotten(survey: Survey, out: Path) -> Survey:
     marks = folder.roster.marks_in(survey)
     names = _forgotten_among(marks, folder)
     _check_recognisable(marks, folder)
+    if has_ids(survey):
+        _check_ids_stayed(survey, marks, folder)
+    else:
+        _check_no_row_was_edited(marks, names, folder)
     return survey.forgetting([survey.rows[name] for name in names])
 
 
@@ -41,6 +47,7 @@ def enrol(survey: Survey, folder: Folder) -> None:
         raise _cannot_tell(folder)
     with folder.transaction():
         folder.roster.enrol(folder.roster.marks_in(survey))
+        folder.roster.note_forgotten_rows(survey)
 
 
 def _forgotten_among(marks: Mapping[str, str], folder: Folder) -> list[str]:
@@ -63,6 +70,33 @@ def _check_recognisable(marks: Mapping[str, str], folder: Folder) -> None:
     is_unseen = any(marker.in_survey and marker.identity not in in_file for marker in folder.manifest.forgotten)
     if is_unseen and 2 * sum(mark in in_file for mark in enrolled) < min(len(enrolled), len(marks)):
         raise _cannot_tell(folder)
+
+
+def _check_ids_stayed(survey: Survey, marks: Mapping[str, str], folder: Folder) -> None:
+    """A marker would keep out whoever has the forgotten person's id now. Only a panel has the answers to tell by."""
+    manifest = folder.manifest
+    if not manifest.recipe or manifest.shared:
+        return
+    forgotten = {marker.identity for marker in manifest.forgotten if marker.in_survey}
+    if forgotten and ids_changed_hands(Panel(folder).split.survey, manifest.marks, survey, marks, forgotten):
+        raise NarrivaError(
+            f"Somebody was forgotten in {folder.path}, and the answers show that ids in this file have passed to other "
+            "people. Nothing was changed. Delete the forgotten person's row; then give everybody else the id that "
+            "they had, or choose another --out."
+        )
+
+
+def _check_no_row_was_edited(marks: Mapping[str, str], forgotten_names: list[str], folder: Folder) -> None:
+    """Without ids, an edit to a forgotten person's row looks like one row leaving and another arriving."""
+    recognised = Counter(marks[name] for name in forgotten_names)
+    vanished = Counter(folder.manifest.forgotten_rows) - recognised
+    unknown = Counter(marks.values()) - recognised - Counter(folder.manifest.marks.values())
+    if vanished and unknown:
+        raise NarrivaError(
+            f"The row of somebody who was forgotten in {folder.path} has left the file or has been changed, so they "
+            f"may be among its new or changed rows ({unknown.total():,}). Nothing was changed. Run this once without "
+            "those rows; after that, add back all that are not the forgotten person's."
+        )
 
 
 def _cannot_tell(folder: Folder) -> NarrivaError:

@@ -1,6 +1,7 @@
 """Writes a panel's personas to files."""
 
 import json
+import warnings
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -9,7 +10,7 @@ import pandas as pd
 
 from narriva.errors import NarrivaError
 from narriva.outputs import Outputs
-from narriva.personas.files import read_personas, stamp_of, write_markdown
+from narriva.personas.files import is_as_written, markdown_owners, read_personas, stamp_of, write_markdown
 from narriva.personas.persona import Persona
 from narriva.storage.panel import Panel
 
@@ -38,10 +39,29 @@ def export_personas(panel: Panel, out: Path | None, *, force: bool) -> pd.DataFr
         raise NarrivaError(f"{out} is neither a .jsonl file nor a folder for Markdown files.")
     else:
         files = write_markdown(personas, out, force=force)
+        _clear_leftovers(panel, out, files)
     # A panel that cannot be written to takes no edits either.
     with suppress(NarrivaError), panel.folder.transaction():
         panel.folder.exports.note_exported(personas, stamps, files)
     return pd.DataFrame(rows)
+
+
+def _clear_leftovers(panel: Panel, folder: Path, written: Mapping[str, Path]) -> None:
+    """Delete the unchanged files of forgotten people, and name any other persona of somebody outside this export."""
+    remaining = []
+    for path, owner in markdown_owners(folder):
+        if owner in written:
+            continue
+        if panel.folder.roster.times_forgotten(owner) and is_as_written(path):
+            path.unlink()
+        else:
+            remaining.append(path.name)
+    if remaining:
+        warnings.warn(
+            f"{folder} still holds personas under names that were forgotten or are not in {panel.path}: "
+            f"{', '.join(remaining)}. Delete those of people who withdrew.",
+            stacklevel=1,
+        )
 
 
 def _is_all_loaded(path: Path, personas: Mapping[str, Persona]) -> bool:

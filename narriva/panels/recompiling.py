@@ -4,14 +4,12 @@ from collections import defaultdict
 from collections.abc import Hashable, Mapping
 from dataclasses import replace
 
-import numpy as np
-
 from narriva.errors import NarrivaError
 from narriva.storage.folder import Folder
 from narriva.storage.manifest import Recipe
 from narriva.storage.panel import Panel
 from narriva.storage.person_record import PersonRecord
-from narriva.surveys.identity import has_ids, may_be_made_up
+from narriva.surveys.identity import answers_by_name, has_ids, ids_changed_hands, may_be_made_up
 from narriva.surveys.survey import Survey, is_forgotten
 
 
@@ -37,21 +35,31 @@ def _start_over(folder: Folder, survey: Survey, old_survey: Survey | None) -> No
     # Release 0.2.0 stored no marks, but a name that was not made up is an id.
     old_marks = manifest.marks or {name: roster.mark_of_id(name) for name in old_names if not may_be_made_up(name)}
     new_names = _pair(old_marks, marks)
+    is_renumbered = old_survey is not None and ids_changed_hands(old_survey, old_marks, survey, marks)
     if old_survey and 2 * len(new_names) <= len(old_names):
         # The file has other ids, or has been saved in another form.
-        by_answers = _pair(*_answers_by_name(old_survey, survey))
+        by_answers = _pair(*answers_by_name(old_survey, survey))
         if 2 * len(by_answers) > len(old_names):
-            new_names = by_answers
+            new_names, is_renumbered = by_answers, False
+    if is_renumbered:
+        new_names = {}
     if old_survey:
         _check_nobody_returns(folder, old_survey, strangers=len(marks) - len(new_names))
 
     belongings = {name: _belongings(record) for name, record in folder.records if record.rules or record.journal}
+    if is_renumbered and (owners := belongings.keys() & old_names):
+        raise NarrivaError(
+            f'The answers show that ids in this file have passed to other people, and "{min(owners)}" has rules or '
+            f"recorded answers in {folder.path}. Nothing was changed. Give everybody the id that they had, or choose "
+            "another --out."
+        )
     for name in belongings.keys() - new_names.keys():
         _check_name_can_stay(name, folder, survey, marks, was_surveyed=name in old_names or name in old_marks)
     moved = [name for name in old_names if new_names.get(name) != name]
     for name in moved:
         # No name would lead to these replies any more, so they could not be erased later.
-        if (may_be_made_up(name) or name in new_names or name in marks) and folder.calls.mentions(name):
+        is_stranded = is_renumbered or may_be_made_up(name) or name in new_names or name in marks
+        if is_stranded and folder.calls.mentions(name):
             folder.calls.erase(name)
     reuses_a_name = any(name in marks for name in moved) or _reuses_forgotten_name(folder, marks)
 
@@ -60,6 +68,7 @@ def _start_over(folder: Folder, survey: Survey, old_survey: Survey | None) -> No
     folder.records.replace_all({new_names.get(name, name): record for name, record in belongings.items()})
     absent = {name: old_marks[name] for name in belongings if name in old_marks and name not in new_names}
     manifest.marks = absent | marks
+    roster.note_forgotten_rows(survey)
     manifest.renamed = {name: new_names[name] for name in belongings if new_names.get(name, name) != name}
     manifest.names_reused = manifest.names_reused or reuses_a_name
 
@@ -80,25 +89,6 @@ def _pair(old: Mapping[str, Hashable], new: Mapping[str, Hashable]) -> dict[str,
         # Where nobody has moved, people with identical rows have not swapped places either.
         pairs |= {name: name for before, after in groups.values() if before == after for name in before}
     return pairs
-
-
-def _answers_by_name(old: Survey, new: Survey) -> tuple[dict[str, bytes], dict[str, bytes]]:
-    """On each side, everybody's answers to the questions that both surveys have."""
-
-    def columns_of(survey: Survey) -> dict[object, int]:
-        return {(question.key, question.context): column for column, question in enumerate(survey.questions)}
-
-    shared = list(columns_of(old).keys() & columns_of(new).keys())
-
-    def answers_of(survey: Survey) -> dict[str, bytes]:
-        columns, answers = columns_of(survey), np.zeros((len(survey.respondents), len(shared)), dtype=np.int8)
-        for place, key in enumerate(shared):
-            # Options are numbered from 1 in alphabetical order. No answer is -1, which picks the 0 at the end.
-            ranks = np.argsort(np.argsort(survey.questions[columns[key]].labels)) + 1
-            answers[:, place] = np.append(ranks, 0)[survey.answers[:, columns[key]]]
-        return {name: row.tobytes() for name, row in zip(survey.respondents, answers, strict=True) if row.any()}
-
-    return answers_of(old), answers_of(new)
 
 
 def _check_nobody_returns(folder: Folder, old_survey: Survey, strangers: int) -> None:

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -36,7 +37,7 @@ def stamp_of(respondent: str, persona: Persona) -> str:
 
 def read_personas(path: Path) -> dict[str, FiledPersona]:
     """From a `.jsonl` file, a Markdown file, or a folder of Markdown files."""
-    files = sorted(file for file in path.glob("*.[mM][dD]") if file.name[0] != ".") if path.is_dir() else [path]
+    files = _markdown_files(path) if path.is_dir() else [path]
     filed: dict[str, FiledPersona] = {}
     for file in files:
         entries = [_read_markdown(file)] if file.suffix.lower() == ".md" else _read_json_lines(file)
@@ -58,12 +59,36 @@ def write_markdown(personas: Mapping[str, Persona], folder: Path, *, force: bool
             )
     folder.mkdir(parents=True, exist_ok=True, mode=0o700)
     for respondent, path in paths.items():
-        persona = personas[respondent]
-        owner = json.dumps(respondent, ensure_ascii=False).replace(">", "\\u003e")
-        rules = "".join(f"- {rule.line}\n" for rule in persona.rules)
-        heading = f"<!-- respondent: {owner} -->\n<!-- stamp: {stamp_of(respondent, persona)} -->"
-        write_private(path, f"{heading}\n{persona.without_rules()}\n\n{RULES_HEADING}\n{_ADVICE}\n{rules}")
+        write_private(path, _markdown(respondent, personas[respondent]))
     return paths
+
+
+def markdown_owners(folder: Path) -> Iterator[tuple[Path, str]]:
+    """Each Markdown file in the folder that says whose persona it is, with that name."""
+    for path in _markdown_files(folder):
+        with suppress(NarrivaError, OSError, ValueError):
+            if owner := _OWNER.search(read_text(path)):
+                yield path, json.loads(owner[1])
+
+
+def is_as_written(path: Path) -> bool:
+    """Whether this Markdown file has the name and the very text that an export gave it."""
+    try:
+        owner, entry = _read_markdown(path)
+    except NarrivaError:
+        return False
+    return path in _file_names([owner], path.parent) and read_text(path) == _markdown(owner, entry.persona)
+
+
+def _markdown(respondent: str, persona: Persona) -> str:
+    owner = json.dumps(respondent, ensure_ascii=False).replace(">", "\\u003e")
+    rules = "".join(f"- {rule.line}\n" for rule in persona.rules)
+    heading = f"<!-- respondent: {owner} -->\n<!-- stamp: {stamp_of(respondent, persona)} -->"
+    return f"{heading}\n{persona.without_rules()}\n\n{RULES_HEADING}\n{_ADVICE}\n{rules}"
+
+
+def _markdown_files(folder: Path) -> list[Path]:
+    return sorted(file for file in folder.glob("*.[mM][dD]") if file.name[0] != ".")
 
 
 def _has_unloaded_edits(path: Path, respondent: str, persona: Persona) -> bool:

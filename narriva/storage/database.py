@@ -3,7 +3,7 @@
 import sqlite3
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +15,10 @@ class Database:
         """Without a path, the database lives in memory."""
         self._name = path or ":memory:"
         self._lock = threading.RLock()
+        if path:
+            # SQLite would let everybody read a new file. It reports a path that cannot be used.
+            with suppress(OSError):
+                path.touch(mode=0o600, exist_ok=False)
         with self._guarded():
             self._connection = sqlite3.connect(self._name, check_same_thread=False, isolation_level=None, timeout=30)
         # The file may come from a colleague: its views and triggers get no access to functions with side effects.

@@ -114,6 +114,8 @@ class Manifest:
     earlier_names = Entry[Mapping[str, tuple[str, ...]]]({}, _tuples_by_name)
     """In a study or a sweep: by mark, the names that a person had in earlier files."""
     forgotten = Entry[tuple[Marker, ...]]((), lambda stored: tuple(Marker(**marker) for marker in stored))
+    forgotten_rows = Entry[tuple[str, ...]]((), tuple)
+    """The marks of those forgotten people whose rows were still in the last file."""
     renamed = Entry[Mapping[str, str]]({})
     """The new name of each person whose rules or recorded answers moved in the last recompile."""
     names_reused = Entry[bool](False)

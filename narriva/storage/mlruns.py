@@ -29,6 +29,7 @@ def repaired() -> Iterator[None]:
         if not ignored.exists() or not ignored.stat().st_size:
             ignored.write_text("*\n")
         with closing(sqlite3.connect(DATABASE, timeout=30)) as connection, connection:
+            DATABASE.chmod(0o600)
             connection.execute("BEGIN IMMEDIATE")
             if _has_rows(connection, "experiments"):
                 _follow_move(connection)

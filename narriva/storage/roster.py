@@ -33,6 +33,11 @@ class Roster:
         self._manifest.earlier_names = names
         self._manifest.marks = {**{name: mark for name, mark in earlier.items() if not may_be_made_up(name)}, **marks}
 
+    def note_forgotten_rows(self, survey: Survey) -> None:
+        """Note which forgotten people still have a row in the file that the survey was read from."""
+        salt, pairs = self._salt(), zip(survey.respondents, identities_in(survey), strict=True)
+        self._manifest.forgotten_rows = tuple(_mark(salt, identity) for name, identity in pairs if is_forgotten(name))
+
     def names_of(self, name: str) -> set[str]:
         """Every name under which something of this person's may be stored."""
         return {name, *self._manifest.earlier_names.get(self._manifest.marks.get(name, ""), ())}
@@ -49,6 +54,8 @@ class Roster:
         mark = marks.pop(name, None) or ("" if may_be_made_up(name) else self.mark_of_id(name))
         marker = Marker(self.mark_of_id(name), mark, Counter(marks.values())[mark], in_survey)
         manifest.forgotten = (*manifest.forgotten, marker)
+        if in_survey and mark:
+            manifest.forgotten_rows = (*manifest.forgotten_rows, mark)
         manifest.marks = marks
         manifest.earlier_names = {other: names for other, names in manifest.earlier_names.items() if other != mark}
         manifest.renamed = {old: new for old, new in manifest.renamed.items() if new != name}

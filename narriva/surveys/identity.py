@@ -6,6 +6,7 @@ digest.
 """
 
 import re
+from collections.abc import Collection, Mapping
 
 import numpy as np
 import pandas as pd
@@ -35,7 +36,8 @@ def identities_of(export: Export) -> tuple[str, ...]:
 
 
 def identity_of_id(respondent_id: str) -> str:
-    return _OF_ID + respondent_id
+    is_email_address = "@" in respondent_id
+    return _OF_ID + (respondent_id.lower() if is_email_address else respondent_id)
 
 
 def identities_in(survey: Survey) -> tuple[str, ...]:
@@ -50,3 +52,45 @@ def has_ids(survey: Survey) -> bool:
 def may_be_made_up(name: str) -> bool:
     """Whether a name has the form of those that Narriva gives to rows without an id, or with a personal one."""
     return bool(_MADE_UP_NAME.fullmatch(name))
+
+
+def ids_changed_hands(
+    old: Survey,
+    old_marks: Mapping[str, str],
+    new: Survey,
+    new_marks: Mapping[str, str],
+    forgotten: Collection[str] = (),
+) -> bool:
+    """Whether most ids whose answers changed now have those that another id had, as when rows are numbered afresh.
+
+    The mappings give each name's mark, which stands for its id. `forgotten` has the marks of forgotten people.
+    """
+    if not has_ids(new):
+        return False
+    old_answers, new_answers = answers_by_name(old, new)
+    before = {old_marks[name]: answers for name, answers in old_answers.items() if name in old_marks}
+    after = {new_marks[name]: answers for name, answers in new_answers.items() if name in new_marks}
+    displaced = {answers for mark, answers in before.items() if after.get(mark) != answers}
+    changed = {mark for mark in before.keys() & after.keys() if before[mark] != after[mark]}
+    # A forgotten person's answers are gone, so their id shows a change only by having somebody else's.
+    changed |= {mark for mark in forgotten if mark not in before and after.get(mark) in displaced}
+    return 2 * sum(after[mark] in displaced for mark in changed) > len(changed)
+
+
+def answers_by_name(old: Survey, new: Survey) -> tuple[dict[str, bytes], dict[str, bytes]]:
+    """On each side, everybody's answers to the questions that both surveys have."""
+
+    def columns_of(survey: Survey) -> dict[object, int]:
+        return {(question.key, question.context): column for column, question in enumerate(survey.questions)}
+
+    shared = list(columns_of(old).keys() & columns_of(new).keys())
+
+    def answers_of(survey: Survey) -> dict[str, bytes]:
+        columns, answers = columns_of(survey), np.zeros((len(survey.respondents), len(shared)), dtype=np.int8)
+        for place, key in enumerate(shared):
+            # Options are numbered from 1 in alphabetical order. No answer is -1, which picks the 0 at the end.
+            ranks = np.argsort(np.argsort(survey.questions[columns[key]].labels)) + 1
+            answers[:, place] = np.append(ranks, 0)[survey.answers[:, columns[key]]]
+        return {name: row.tobytes() for name, row in zip(survey.respondents, answers, strict=True) if row.any()}
+
+    return answers_of(old), answers_of(new)

@@ -4,6 +4,7 @@ import pandas as pd
 import pytest
 
 import narriva
+from narriva.storage import mlruns
 from tests.panels.people import EVERYBODY, QUESTIONS, compile_people
 
 
@@ -17,7 +18,7 @@ def test_exports_and_predictions_are_for_their_owner_alone():
     narriva.export(panel, "personas")
     narriva.open_person(panel, "R1").export("one.json")
     narriva.predict(panel, pd.DataFrame({"respondent": ["R1"], "question": QUESTIONS[:1]}), "predictions.csv")
-    assert modes("personas.jsonl", "personas/R1.md", "one.json", "predictions.csv") == {0o600}
+    assert modes("personas.jsonl", "personas/R1.md", "one.json", "predictions.csv", "panel/panel.sqlite") == {0o600}
     assert modes("panel", "personas") == {0o700}
 
 
@@ -29,3 +30,8 @@ def test_batch_requests_and_their_folder_are_for_their_owner_alone(folder_exists
     with pytest.raises(narriva.Pending) as waiting:
         compile_people(EVERYBODY, "no ids", lm="openai/gpt-4o-mini", max_cost=1, batch="batch")
     assert (modes(*waiting.value.files), modes("batch")) == ({0o600}, {0o700})
+
+
+def test_the_tracking_database_is_for_its_owner_alone():
+    with mlruns.repaired():
+        assert modes(mlruns.DATABASE) == {0o600}

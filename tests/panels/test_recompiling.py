@@ -2,7 +2,17 @@ import pytest
 
 import narriva
 from narriva import NarrivaError
-from tests.panels.people import EVERYBODY, IDS, QUESTIONS, compile_people, files_with, names_in, rules_of
+from tests.panels.people import (
+    EVERYBODY,
+    IDS,
+    QUESTIONS,
+    QUICK,
+    compile_people,
+    files_with,
+    names_in,
+    rules_of,
+    survey_of,
+)
 
 RULE = 'On location: never "Allow".'
 RECORDED = "May an app use your zeppelin?"
@@ -57,3 +67,63 @@ def test_a_person_who_was_open_during_a_recompile_cannot_record_under_their_old_
     with pytest.raises(NarrivaError, match="recompiled"):
         person.record(QUESTIONS[0], "Deny")
     assert narriva.open_person("panel", "R1").recorded == []
+
+
+def compile_table(table):
+    return narriva.compile(table, "panel", recompile=True, **QUICK)
+
+
+def numbered(people):
+    return survey_of(people, "plain ids").assign(id=range(1, len(people) + 1))
+
+
+@pytest.mark.parametrize("cell", [None, "Allow"])
+def test_a_forgotten_person_does_not_return_when_their_row_is_edited(cell):
+    compile_people(EVERYBODY, "no ids")
+    narriva.forget("panel", "R2")
+    table = survey_of([*EVERYBODY, 9], "no ids")
+    compile_table(table)
+    table.iloc[1, 1] = cell
+    with pytest.raises(NarrivaError, match="once without those rows"):
+        compile_table(table)
+
+
+def test_rows_can_be_added_after_one_recompile_without_the_forgotten_row():
+    compile_people(EVERYBODY, "no ids")
+    narriva.forget("panel", "R1")
+    with pytest.raises(NarrivaError, match="once without those rows"):
+        compile_people(range(2, 10), "no ids", recompile=True)
+    compile_people(range(2, 9), "no ids", recompile=True)
+    assert list(names_in(compile_people(range(2, 10), "no ids", recompile=True))) == list(range(2, 10))
+
+
+def test_a_forgotten_email_address_stays_out_in_other_letter_case():
+    narriva.forget("panel", names_in(compile_people(EVERYBODY, "e-mail ids"))[2])
+    table = survey_of(EVERYBODY, "e-mail ids")
+    table.loc[1, "id"] = table.loc[1, "id"].upper()
+    assert sorted(names_in(compile_table(table))) == [1, 3, 4, 5, 6, 7, 8]
+
+
+@pytest.mark.parametrize("gone", [2, 7])
+def test_renumbering_does_not_drop_the_person_who_gets_a_forgotten_id(gone):
+    compile_table(numbered(EVERYBODY))
+    narriva.forget("panel", str(gone))
+    with pytest.raises(NarrivaError, match="passed to other people"):
+        compile_table(numbered([person for person in EVERYBODY if person != gone]))
+
+
+def test_renumbering_is_refused_only_if_a_rule_could_pass_to_somebody_else():
+    compile_table(numbered(EVERYBODY))
+    assert names_in(compile_table(numbered(EVERYBODY[1:])))[5] == "4"
+    give_belongings("4")
+    with pytest.raises(NarrivaError, match="passed to other people"):
+        compile_table(numbered(EVERYBODY[2:]))
+    assert rules_of(names_in("panel")[5]) == [RULE]
+
+
+def test_a_rule_stays_with_an_id_whose_answers_were_corrected():
+    compile_table(numbered(EVERYBODY))
+    give_belongings("5")
+    narriva.forget("panel", "2")
+    assert names_in(compile_table(numbered([1, 2, 3, 4, 20, 6, 7, 8])))[20] == "5"
+    assert rules_of("5") == [RULE]

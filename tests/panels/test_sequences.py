@@ -139,7 +139,9 @@ class PanelMachine(RuleBasedStateMachine):
         except NarrivaError:
             # Without ids, a row that has gone cannot be told from one that has changed.
             assert not IDS[self.ids]
-            assert any(self.rules[person] or self.recorded[person] for person in {*self.rows} - {*rows})
+            gone = {*self.rows} - {*rows}
+            has_belongings = any(self.rules[person] or self.recorded[person] for person in gone)
+            assert has_belongings or (add and gone & self.forgotten)
             return
         self.rows, self.names = rows, names_in(self.panel)
         self.version += 1
