@@ -1,16 +1,19 @@
-"""How much `decide` answers by itself, and how often it is then right.
+"""How much `decide` settles by itself, and how often it is then wrong.
 
-    python -m benchmarks.deciding TABLE --hide marked|requests|answers [--seeds 1 2 3]
-    python -m benchmarks.deciding TABLE --replay PLOT.png
+    python -m benchmarks.deciding TABLE --hide answers|requests|marked [--seeds 1 2 3] [--plot PLOT.png]
+    python -m benchmarks.deciding TABLE --replay [--plot PLOT.png]
 
 The panel is compiled from the shown rows alone, so thresholds are fixed before a hidden answer is seen. A replay
-takes 40 people out of the panel, and gives their decisions a request at a time, recording the answers after it.
+takes 40 people out of the panel, and gives their decisions one by one in the table's order, recording each answer.
+A grant is wrong if the person said any no, and a withholding if they said any yes.
 """
 
 import argparse
 import tempfile
 import time
 from contextlib import chdir
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -20,12 +23,12 @@ import pandas as pd
 import narriva
 from benchmarks.accuracy import Rows, read_rows, split, survey_table
 from narriva import plots
-from narriva.metrics.comparison import mean_row
-from narriva.people.person import Person
+from narriva.assistant.person import Person
+from narriva.settings import DEFAULT_ACCURACY
 
 NEWCOMERS = 40
-BIN_WIDTH = 5
-MIN_PEOPLE_IN_BIN = 10
+BIN_WIDTH = 10
+PLOTTED_ACCURACIES = (0.85, 0.9, 0.93, DEFAULT_ACCURACY, 0.97, 0.99)
 _NOT_CONTEXT = ("respondent", "question", "options", "answer", "split")
 
 
@@ -35,95 +38,102 @@ def _question_arguments(row: dict[str, str]) -> dict[str, Any]:
     return {"question": row["question"], "options": row["options"], "context": context}
 
 
-def _score_decision(person: Person, row: dict[str, str]) -> dict[str, Any]:
-    """Decide the row's question, and return how long that took and how it compares with the real answer."""
+def _decide(person: Person, row: dict[str, str], accuracy: float = DEFAULT_ACCURACY) -> dict[str, Any]:
     start = time.perf_counter()
-    decision = person.decide(**_question_arguments(row))
-    granted = (decision.answer or "").startswith("Yes")
+    decision = person.decide(**_question_arguments(row), accuracy=accuracy)
+    milliseconds = 1000 * (time.perf_counter() - start)
+    return {"outcome": decision.outcome, "basis": decision.basis, "real": row["answer"], "ms": milliseconds}
+
+
+def scores(decisions: pd.DataFrame) -> dict[str, float]:
+    granted, withheld = (decisions[decisions["outcome"] == outcome] for outcome in ("share", "withhold"))
     return {
-        "milliseconds": 1000 * (time.perf_counter() - start),
-        "decided": decision.action == "answer",
-        "right": decision.answer == row["answer"] if decision.answer else np.nan,
-        "granted_wrongly": granted and decision.answer != row["answer"],
-        "granted_against_a_no": granted and row["answer"].startswith("No"),
+        "decisions": len(decisions),
+        "decided": (len(granted) + len(withheld)) / len(decisions),
+        "granted": len(granted) / len(decisions),
+        "wrong_grants": granted["real"].str.startswith("No").mean(),
+        "wrong_withholdings": withheld["real"].str.startswith("Yes").mean(),
+        "grants_to_ask_me": granted["real"].str.contains("ask me").mean(),
+        "median_ms": decisions["ms"].median(),
     }
 
 
-def _compile_panel(rows: Rows, folder: str) -> narriva.Panel:
-    return narriva.compile(survey_table(rows), folder, holdout="none")
-
-
-def decide_held_out(rows: Rows, hide: str, seed: int) -> pd.DataFrame:
-    """Return a scored decision for each hidden row. Only the first decision on each question is timed."""
+def decide_held_out(rows: Rows, hide: str, seed: int, accuracies: tuple[float, ...]) -> pd.DataFrame:
+    """Return a decision for each hidden row at each target accuracy."""
     shown, hidden = split(rows, hide, seed)
-    panel = _compile_panel(shown, f"panel-{seed}")
-    respondents = {row["respondent"] for row in hidden}
-    people = {respondent: narriva.open_person(panel, respondent, new=True) for respondent in respondents}
-    decisions = pd.DataFrame(_score_decision(people[row["respondent"]], row) for row in hidden)
-    is_first = ~pd.Series([row["question"] for row in hidden]).duplicated()
-    return decisions.assign(milliseconds=decisions["milliseconds"].where(is_first))
+    panel = narriva.compile(survey_table(shown), f"panel-{seed}", holdout="none")
+    decisions = []
+    for respondent, their_rows in groupby(sorted(hidden, key=itemgetter("respondent")), itemgetter("respondent")):
+        person = narriva.open_person(panel, respondent, new=True)
+        for row in their_rows:
+            decisions += [_decide(person, row, accuracy) | {"accuracy": accuracy} for accuracy in accuracies]
+    return pd.DataFrame(decisions).assign(seed=seed)
 
 
 def replay(rows: Rows) -> pd.DataFrame:
-    """Return a scored decision for each row of each newcomer, with the number of answers `recorded` before it."""
-    table = pd.DataFrame(rows)
-    rng = np.random.default_rng(0)
-    newcomers = rng.permutation(table["respondent"].unique())[:NEWCOMERS]
-    panel = _compile_panel([row for row in rows if row["respondent"] not in newcomers], "panel")
+    """Return a decision for each row of each newcomer, with the number of answers `recorded` before it."""
+    respondents = list(dict.fromkeys(row["respondent"] for row in rows))
+    newcomers = np.random.default_rng(0).permutation(respondents)[:NEWCOMERS].tolist()
+    others = [row for row in rows if row["respondent"] not in newcomers]
+    panel = narriva.compile(survey_table(others), "panel", holdout="none")
     decisions = []
     for respondent in newcomers:
         person = narriva.open_person(panel, respondent, new=True)
-        answers = table[table["respondent"] == respondent]
-        recorded = 0
-        for request in rng.permutation(answers["request"].unique()):
-            request_rows: Rows = answers[answers["request"] == request].to_dict("records")
-            for row in request_rows:
-                decisions.append(_score_decision(person, row) | {"person": respondent, "recorded": recorded})
-            for row in request_rows:
-                person.record(answer=row["answer"], **_question_arguments(row))
-            recorded += len(request_rows)
+        for recorded, row in enumerate(row for row in rows if row["respondent"] == respondent):
+            decisions.append(_decide(person, row) | {"recorded": recorded})
+            person.record(answer=row["answer"], **_question_arguments(row))
     return pd.DataFrame(decisions)
 
 
-def asking_curve(decisions: pd.DataFrame) -> pd.DataFrame:
-    """Return the share of decisions that people are asked about, for each bin of answers recorded so far."""
-    bins = decisions["recorded"] // BIN_WIDTH * BIN_WIDTH
-    share_asked = 1 - decisions.groupby([bins, "person"])["decided"].mean()
-    points = {}
-    for recorded, shares in share_asked.groupby(level=0):
-        if len(shares) >= MIN_PEOPLE_IN_BIN:
-            points[recorded] = mean_row("asked", shares.to_numpy())
-    return pd.DataFrame(points).T
+def _scores_by(decisions: pd.DataFrame, key: "str | pd.Series[Any]") -> pd.DataFrame:
+    return pd.DataFrame({name: scores(group) for name, group in decisions.groupby(key)}).T
 
 
-def plot_asking_curve(curve: pd.DataFrame, path: Path) -> None:
-    title = "Share of decisions that a newcomer is asked about (95% intervals)"
-    with plots.drawing(path, title=title) as [axes]:
-        plots.band(axes, curve.index, curve, "asked", "")
-        axes.set(xlabel="Answers recorded so far", ylim=(0, 1.02))
+def plot_trade_off(by_accuracy: pd.DataFrame, path: Path) -> None:
+    with plots.drawing(path, title="Share decided against wrong grants, at each target accuracy") as [axes]:
+        axes.plot(100 * by_accuracy["wrong_grants"], 100 * by_accuracy["decided"], marker="o", label="Decided")
+        axes.plot(100 * by_accuracy["wrong_grants"], 100 * by_accuracy["granted"], marker="o", label="Granted")
+        for accuracy, point in by_accuracy.iterrows():
+            place = 100 * point["wrong_grants"], 100 * point["decided"]
+            axes.annotate(f"{accuracy}", place, xytext=(0, 7), textcoords="offset points", ha="center")
+        axes.set(xlabel="Grants that the person would have refused (%)", ylabel="Share of requests (%)", ylim=(0, 50))
+        axes.legend()
+
+
+def plot_replay(by_recorded: pd.DataFrame, path: Path) -> None:
+    with plots.drawing(path, title="Share of a newcomer's requests that are settled without asking") as [axes]:
+        for name in ("decided", "granted"):
+            axes.plot(by_recorded.index + BIN_WIDTH / 2, 100 * by_recorded[name], marker="o", label=name.capitalize())
+        axes.set(xlabel="Answers recorded so far", ylabel="Share of requests (%)", ylim=(0, 50))
+        axes.legend()
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("table", type=Path)
-    parser.add_argument("--hide", default="marked")
+    parser.add_argument("--hide", default="answers")
     parser.add_argument("--seeds", type=int, nargs="+", default=[1])
-    parser.add_argument("--replay", type=lambda name: Path(name).resolve())
+    parser.add_argument("--replay", action="store_true")
+    parser.add_argument("--plot", type=lambda name: Path(name).resolve())
     arguments = parser.parse_args()
     rows = read_rows(arguments.table)
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
         if arguments.replay:
-            tables = {0: replay(rows)}
+            decisions = replay(rows)
+            curve = _scores_by(decisions, decisions["recorded"] // BIN_WIDTH * BIN_WIDTH)
         else:
-            tables = {seed: decide_held_out(rows, arguments.hide, seed) for seed in arguments.seeds}
-    all_decisions = pd.concat(tables).astype({"right": float})
-    for name, table in [*tables.items(), ("all", all_decisions)]:
-        scores = table[["decided", "right", "granted_wrongly", "granted_against_a_no"]].astype(float).mean().round(4)
-        print(name, len(table), scores.to_dict(), f"median {table['milliseconds'].median():.1f} ms")
-    if arguments.replay:
-        curve = asking_curve(all_decisions)
-        print(curve["asked"].round(2).to_dict())
-        plot_asking_curve(curve, arguments.replay)
+            accuracies = PLOTTED_ACCURACIES if arguments.plot else (DEFAULT_ACCURACY,)
+            decisions = pd.concat(decide_held_out(rows, arguments.hide, seed, accuracies) for seed in arguments.seeds)
+            curve = _scores_by(decisions, "accuracy")
+            decisions = decisions[decisions["accuracy"] == DEFAULT_ACCURACY]
+            print(_scores_by(decisions, "seed").round(3).to_string())
+    print(curve.round(3).to_string())
+    print(_scores_by(decisions, "basis").round(3).to_string())
+    print({name: round(float(value), 3) for name, value in scores(decisions).items()})
+    if arguments.plot and arguments.replay:
+        plot_replay(curve, arguments.plot)
+    elif arguments.plot:
+        plot_trade_off(curve, arguments.plot)
 
 
 if __name__ == "__main__":

@@ -10,6 +10,7 @@ os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")
 os.environ.setdefault("MLFLOW_MODEL_CATALOG_URI", "")
 
 if TYPE_CHECKING:
+    from narriva.api.assistant import decide, open_person
     from narriva.api.panels import (
         compile,
         demo,
@@ -20,18 +21,17 @@ if TYPE_CHECKING:
         predict,
         summary,
     )
-    from narriva.api.people import decide, open_person
     from narriva.api.personas import export, forget, load, scopes, show
     from narriva.api.pilots import estimate_simulation, simulate
     from narriva.api.spending import capped
     from narriva.api.studies import estimate_experiment, estimate_sweep, experiment, sweep
     from narriva.api.surveys import inspect
+    from narriva.assistant.decision import Decision
+    from narriva.assistant.person import Person
     from narriva.errors import CapReached, NarrivaError, Pending, RunStopped
     from narriva.evaluation.results import Evaluation
     from narriva.experiments.running import Study
     from narriva.jobs.spending import Estimate
-    from narriva.people.judging import Decision
-    from narriva.people.person import Person
     from narriva.pilots.follow_up import correct
     from narriva.pilots.simulating import Simulation
     from narriva.reporting.page import report
@@ -86,18 +86,18 @@ __all__ = [
 ]
 _EXPORTS = {
     "api.panels": "compile demo estimate estimate_evaluation estimate_prediction evaluate predict summary",
-    "api.people": "decide open_person",
+    "api.assistant": "decide open_person",
     "api.personas": "export forget load scopes show",
     "api.pilots": "estimate_simulation simulate",
     "api.spending": "capped",
     "api.studies": "estimate_experiment estimate_sweep experiment sweep",
     "api.surveys": "inspect",
+    "assistant.decision": "Decision",
+    "assistant.person": "Person",
     "errors": "CapReached NarrivaError Pending RunStopped",
     "evaluation.results": "Evaluation",
     "experiments.running": "Study",
     "jobs.spending": "Estimate",
-    "people.judging": "Decision",
-    "people.person": "Person",
     "pilots.follow_up": "correct",
     "pilots.simulating": "Simulation",
     "reporting.page": "report",

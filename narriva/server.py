@@ -5,8 +5,8 @@ from dataclasses import asdict
 from functools import wraps
 from typing import Any
 
+from narriva.assistant.person import Person
 from narriva.errors import NarrivaError
-from narriva.people.person import Person
 from narriva.settings import DEFAULT_ACCURACY, check_range
 
 _INSTRUCTIONS = (

@@ -25,7 +25,7 @@ def show(panel: str | Path | Panel, respondent: str | None = None) -> str:
         is_newcomer = record.rules and not record.iterations
         if not record.journal and not is_newcomer:
             return str(panel.persona(respondent))
-    from narriva.api.people import open_person
+    from narriva.api.assistant import open_person
 
     return open_person(panel, respondent).persona
 

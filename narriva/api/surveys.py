@@ -40,7 +40,7 @@ def inspect(
     with about(source_name(source)):
         survey = build(export, demographics=settings.demographics)
     if write_codebook:
-        write_private(Path(write_codebook), codebook_text(export))
+        write_private(Path(write_codebook), codebook_text(export, survey.questions))
     if trace:
         write_trace(export, Path(trace))
     return describe(export, survey, demographics=settings.demographics)

@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 import narriva as api
-from narriva.cli import options, people, pilots, studies
+from narriva.cli import assistant, options, pilots, studies
 from narriva.cli.command_classes import InterruptibleGroup, ModelCommand
 from narriva.cli.cost_output import print_estimate
 from narriva.cli.evaluation_output import print_demo, print_evaluation
@@ -151,5 +151,5 @@ def ui(port: int) -> None:
     api.ui(port)
 
 
-for command in (inspect, *studies.COMMANDS, *pilots.COMMANDS, *people.COMMANDS):
+for command in (inspect, *studies.COMMANDS, *pilots.COMMANDS, *assistant.COMMANDS):
     narriva.add_command(command)

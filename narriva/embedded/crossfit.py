@@ -41,7 +41,7 @@ def fit_calibrated(generation: Survey, length: int, seed: int = 0) -> Population
         return replace(population, traits=np.zeros_like(population.traits))
     link = fit_logit(Runs(sizes), designs, choices, DEFAULT_LINK)
     trials = [own for case in cases for own in case.trials(link)]
-    return replace(population, link=link, trials=np.array(trials).reshape(-1, 3))
+    return replace(population, link=link, trials=selective.trial_table(trials))
 
 
 class _Case(NamedTuple):
@@ -53,7 +53,7 @@ class _Case(NamedTuple):
     new: list[bool]
     whole: bool
 
-    def trials(self, link: Floats) -> list[tuple[float, bool, bool]]:
+    def trials(self, link: Floats) -> list[selective.Trial]:
         """An assistant meets whole new requests, so only answers that were hidden with their scenario count."""
         each = (
             zip(
@@ -67,9 +67,9 @@ class _Case(NamedTuple):
             else ()
         )
         return [
-            own
+            trial
             for question, chances, choice, new in each
-            for own in selective.trial(question, chances, choice, new=new)
+            if (trial := selective.trial(question, chances, choice, new=new))
         ]
 
 

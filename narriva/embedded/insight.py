@@ -1,19 +1,14 @@
-"""What one person's answers say under the population model: a change of mind, contradictions, and open questions."""
+"""What one person's answers say under the population model: contradictions, and open questions."""
 
 from collections.abc import Sequence
 from itertools import combinations
 
 import numpy as np
-from scipy.linalg import solve_triangular
 
-from narriva.arrays import Floats, Runs
+from narriva.arrays import Runs
 from narriva.embedded.engine import Engine
 from narriva.surveys.question import Answer, Question
 
-_CHANGE_ODDS = 7.0
-"""The log of how much likelier two minds must be than one. Answers are not Gaussian, so the bar is high."""
-_FEWEST_AFTER_A_CHANGE = 3
-_CONTRADICTED = 0.1
 _ALIKE = 0.6
 
 
@@ -27,28 +22,8 @@ class History:
         self.answers = [Answer(question, question.place(answer.label)) for question, _, answer in found]
         self.columns = np.array([index for _, index, _ in found], dtype=int)
         self.runs, self.places = Runs(self.contrasts.runs.sizes[self.columns]), self.contrasts.runs.places(self.columns)
-        chosen = self.contrasts.cells.starts[self.columns] + np.array([a.choice for a in self.answers], dtype=int)
-        self._chosen = self.contrasts.from_cells[self.places][:, chosen].toarray()[
-            np.arange(len(self.runs)), self.runs.owner
-        ]
-        self._values = self._chosen - (self.contrasts.from_cells @ self.population.shares)[self.places]
         self._signal = self.population.covariance[np.ix_(self.places, self.places)].astype(float)
         self._total = self._signal + self.population.noise * np.eye(len(self.places))
-
-    def current(self, earliest_change: int) -> list[Answer]:
-        """The answers that still hold. After a change of mind, older ones count only where later ones agree."""
-        cuts = np.arange(max(earliest_change, 1), len(self.answers) - _FEWEST_AFTER_A_CHANGE + 1)
-        if not len(cuts):
-            return self.answers
-        before, after = self._log_likelihoods(slice(None)), self._log_likelihoods(slice(None, None, -1))[::-1]
-        starts = self.runs.starts[cuts]
-        odds = before[starts - 1] + after[starts] - before[-1]
-        if odds.max() < _CHANGE_ODDS + np.log(len(cuts)):
-            return self.answers
-        cut, start = cuts[odds.argmax()], starts[odds.argmax()]
-        shift = self._signal[:, start:] @ np.linalg.solve(self._total[start:, start:], self._values[start:])
-        holds = self.runs.sum(shift * self._chosen) > -_CONTRADICTED
-        return [answer for place, answer in enumerate(self.answers) if place >= cut or holds[place]]
 
     def inconsistencies(self, most: int) -> list[tuple[Answer, Answer]]:
         """Different answers to one question, or to two that people tend to answer alike; the starkest first."""
@@ -80,10 +55,3 @@ class History:
                 doubt[own, own] + noise * np.eye(len(doubt[own])), doubt[own]
             )
         return [self.population.questions[column] for column in taken[len(self.columns) :]]
-
-    def _log_likelihoods(self, order: slice) -> Floats:
-        """Of ever more of the values, in that order."""
-        factor = np.linalg.cholesky(self._total[order, order])
-        return np.cumsum(
-            -(solve_triangular(factor, self._values[order], lower=True) ** 2) / 2 - np.log(factor.diagonal())
-        )

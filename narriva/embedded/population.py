@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from narriva import selective
 from narriva.arrays import Floats, Ints
 from narriva.embedded.contrasts import Contrasts
 from narriva.embedded.gaussian import (
@@ -38,7 +39,7 @@ class Population:
     traits: Floats
     """The leading directions in which people differ, as columns over the contrasts."""
     link: Floats
-    trials: Floats = field(default_factory=lambda: np.zeros((0, 3)))
+    trials: Floats = field(default_factory=lambda: selective.trial_table([]))
     """For hidden answers: the confidence, whether it was right, and whether the question was new."""
     asked: float = math.inf
     """How many of the questions are the survey's. Any others were put to one person only."""
@@ -75,7 +76,8 @@ class Population:
         stored = [arrays[own.name] for own in fields(cls)[2:] if own.name in arrays]
         numbers: list[Any] = [array if array.ndim else float(array) for array in stored]
         scopes = tuple(Scope(name, heading, tuple(members)) for name, heading, members in described["scopes"])
-        return cls(tuple(map(Question.from_dict, described["questions"])), scopes, *numbers)
+        population = cls(tuple(map(Question.from_dict, described["questions"])), scopes, *numbers)
+        return replace(population, trials=selective.trial_table(population.trials.tolist()))
 
 
 def residuals(row: Ints, contrasts: Contrasts, shares: Floats) -> Seen:

@@ -13,6 +13,7 @@ from narriva.flows import kinds
 from narriva.flows.terms import has_run, stems
 
 ORDINARY = kinds.ORDINARY
+CREDENTIALS = kinds.CREDENTIALS
 UNCLASSED = "unclassed"
 PROTECTED: tuple[str, ...] = (
     kinds.CREDENTIALS,

@@ -73,7 +73,8 @@ def learn_blend(panel: Panel, settings: Settings) -> Blend:
         trials = []
         for question, case in zip(split.calibration.asked(name), their_cases, strict=True):
             mixed = blend.apply(case.model, case.embedded, new=case.new)
-            trials += selective.trial(question, mixed, case.choice, new=case.new)
+            if trial := selective.trial(question, mixed, case.choice, new=case.new):
+                trials.append(trial)
         panel.folder.results.put(TRIALS, name, trials)
     return blend
 

@@ -65,7 +65,8 @@ def _start_over(folder: Folder, survey: Survey, old_survey: Survey | None) -> No
 
     manifest.clear()
     folder.results.clear()
-    folder.records.replace_all({new_names.get(name, name): record for name, record in belongings.items()})
+    logs = {name: PersonRecord(log=record.log) for name, record in folder.records if record.log and name in new_names}
+    folder.records.replace_all({new_names.get(name, name): record for name, record in (logs | belongings).items()})
     absent = {name: old_marks[name] for name in belongings if name in old_marks and name not in new_names}
     manifest.marks = absent | marks
     roster.note_forgotten_rows(survey)
@@ -75,7 +76,8 @@ def _start_over(folder: Folder, survey: Survey, old_survey: Survey | None) -> No
 
 def _belongings(record: PersonRecord) -> PersonRecord:
     # The journal's statements were for another population model, and are written again when next read.
-    return PersonRecord(rules=record.rules, journal=replace(record.journal, written="") if record.journal else None)
+    journal = replace(record.journal, written="") if record.journal else None
+    return PersonRecord(rules=record.rules, journal=journal, log=record.log)
 
 
 def _pair(old: Mapping[str, Hashable], new: Mapping[str, Hashable]) -> dict[str, str]:

@@ -8,30 +8,53 @@ from narriva.personas.statements import readings, render, sentences, without_com
 from narriva.surveys.question import Answer, Question
 
 _OWN_WORDS_HEADING = "In my own words"
+_ANSWER_LISTS = ("surveyed", "held_out", "recorded")
 
 
 @dataclass
 class Journal:
     surveyed: list[Answer] = field(default_factory=list)
     """Their generation answers, which have no order in time."""
+    held_out: list[Answer] = field(default_factory=list)
+    """Their other survey answers. These settle a request for the same flow, but never reach the persona."""
+    withdrawn: list[Question] = field(default_factory=list)
+    """The survey's questions whose answers they have taken back."""
     recorded: list[Answer] = field(default_factory=list)
     """Oldest first."""
+    compiled: str = ""
+    """The statements before any answer was recorded."""
     written: str = ""
     """The statements as the embedded engine last wrote them."""
     added: list[str] = field(default_factory=list)
     """The lines that the person wrote."""
     muted: list[str] = field(default_factory=list)
     """The scopes in which the person changed or deleted a line."""
-    trials: list[tuple[float, bool, bool]] = field(default_factory=list)
-    """How each recorded answer had been predicted."""
+    trials: list[tuple[float, ...] | None] = field(default_factory=list)
+    """For each recorded answer, the `selective.Trial` that tells how it had been predicted, or None."""
 
     @classmethod
     def from_dict(cls, stored: Mapping[str, Any]) -> "Journal":
-        answers = {name: _answers_from(stored[name]) for name in ("surveyed", "recorded")}
-        return cls(**{**stored, **answers})
+        answers = {name: _answers_from(stored.get(name, ())) for name in _ANSWER_LISTS}
+        withdrawn = [Question.from_dict(question) for question in stored.get("withdrawn", ())]
+        # Release 0.2.0 left no gap for an answer without a trial.
+        trials = [*stored["trials"], *[None] * (len(answers["recorded"]) - len(stored["trials"]))]
+        return cls(**{**stored, **answers, "withdrawn": withdrawn, "trials": trials})
 
     def to_dict(self) -> dict[str, Any]:
-        return vars(self) | {"surveyed": _answers_to(self.surveyed), "recorded": _answers_to(self.recorded)}
+        answers = {name: _answers_to(getattr(self, name)) for name in _ANSWER_LISTS}
+        return vars(self) | answers | {"withdrawn": [question.to_dict() for question in self.withdrawn]}
+
+    def add(self, answer: Answer, trial: tuple[float, ...] | None) -> None:
+        self.recorded = [*self.recorded, answer]
+        self.trials = [*self.trials, trial]
+
+    def remove(self, place: int) -> None:
+        """Drop one of the recorded answers."""
+        self.recorded = self.recorded[:place] + self.recorded[place + 1 :]
+        self.trials = self.trials[:place] + self.trials[place + 1 :]
+
+    def without_withdrawn(self, answers: Iterable[Answer]) -> list[Answer]:
+        return [answer for answer in answers if answer.question not in self.withdrawn]
 
     @property
     def statements(self) -> str:

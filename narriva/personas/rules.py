@@ -3,19 +3,42 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
 from narriva.arrays import Floats
 from narriva.errors import NarrivaError, closest
+from narriva.flows.terms import contains
 from narriva.surveys.question import Question
 from narriva.text import fold, words
 
 EXAMPLE = 'On location: always "No".'
 _RULE = re.compile(r'(?:(?P<scope>(?:on|when) .+): )?(?P<verb>always|never) (?:answers? )?"(?P<label>.+?)\.?"\.?')
 _CONTEXT = re.compile(r'(?P<column>[^"]+) is "(?P<value>.+)"')
-_AND = re.compile(r',? (?:and|when) (?=[^"]+? is ")')
+_AND = re.compile(r',? (?:and|when) (?=(?:(?! when )[^",])+? is ")')
+_LIST_SEPARATOR = re.compile(r",? (?:or|and|and/or) |, ")
+_QUOTED_SEPARATOR = re.compile(r'"(?:,? (?:or|and) |, )"')
+
+
+class Condition(NamedTuple):
+    column: str
+    """A context column, or "" for a phrase that the question mentions anywhere."""
+    whole: str
+    """The value or the phrase, folded."""
+
+    @property
+    def names(self) -> list[str]:
+        """The items of a list such as `gender or weight`, of which any one meets the condition."""
+        if self.column or '"' in self.whole:
+            return _QUOTED_SEPARATOR.split(self.whole)
+        return [name for name in _LIST_SEPARATOR.split(self.whole) if words(name)]
+
+    def is_met_by(self, question: Question) -> bool:
+        context = question.folded_context
+        if self.column:
+            return context.get(self.column) in (self.whole, *self.names)
+        return any(contains(text, name) for text in (question.text, *context.values()) for name in self.names)
 
 
 @dataclass(frozen=True)
@@ -23,8 +46,7 @@ class Rule:
     """A line that says to always, or never, choose the option `label` on questions that meet all `conditions`."""
 
     line: str
-    conditions: tuple[tuple[str, str], ...]
-    """Each is (context column, required value), or ("", a phrase that the question must mention)."""
+    conditions: tuple[Condition, ...]
     always: bool
     label: str
 
@@ -41,25 +63,17 @@ class Rule:
             phrase = clauses.pop(0).strip('"')
             if not words(phrase):
                 return None
-            conditions.append(("", phrase))
+            conditions.append(Condition("", phrase))
         for clause in clauses:
             condition = _CONTEXT.fullmatch(clause)
             if not condition:
                 return None
-            conditions.append((condition["column"], condition["value"]))
+            conditions.append(Condition(condition["column"], condition["value"]))
         return cls(line, tuple(conditions), always=match["verb"] == "always", label=match["label"])
 
     def covers(self, question: Question) -> bool:
         """Return whether the question meets all of the rule's conditions."""
-        context = question.folded_context
-        texts = [_stemmed(text) for text in (question.text, *context.values())]
-        for column, value in self.conditions:
-            if column:
-                if context.get(column) != value:
-                    return False
-            elif not any(_stemmed(value) in text for text in texts):
-                return False
-        return True
+        return all(condition.is_met_by(question) for condition in self.conditions)
 
     def option(self, question: Question) -> int | None:
         """Return the index of the option that the rule names, or None if the question does not offer it.
@@ -124,15 +138,3 @@ def _applicable_by_rank(rules: Iterable[Rule], question: Question) -> dict[int, 
         if option is not None:
             by_rank.setdefault(len(rule.conditions), []).append((rule, option))
     return by_rank
-
-
-@lru_cache(maxsize=10_000)
-def _stemmed(text: str) -> str:
-    """Return the words in the singular, with spaces around each, so that `in` matches only whole words."""
-    return f" {' '.join(_singular(word) for word in words(text))} "
-
-
-def _singular(word: str) -> str:
-    # "-ie" becomes "-y" too, so that "cookie" matches "cookies".
-    word = re.sub(r"ies$|ie$", "y", word)
-    return re.sub(r"(?<=\w{3})(?<!s)s$|(?<=ss)es$", "", word)

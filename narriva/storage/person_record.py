@@ -6,6 +6,22 @@ from narriva.personas.journal import Journal
 from narriva.personas.persona import Iteration, Persona
 from narriva.personas.rules import Rule
 
+LOGGED_DECISIONS = 200
+
+
+@dataclass(frozen=True)
+class LogEntry:
+    """One decision that was made for a person."""
+
+    time: str
+    """In ISO 8601, and in UTC."""
+    question: str
+    context: dict[str, str]
+    result: str
+    """It is "share", "withhold" or "ask", or the answer to a question that is no permission."""
+    reason: str
+    because: list[str]
+
 
 @dataclass(frozen=True)
 class PersonRecord:
@@ -20,6 +36,8 @@ class PersonRecord:
     rules: tuple[Rule, ...] = ()
     journal: Journal | None = None
     """Their recorded answers."""
+    log: tuple[LogEntry, ...] = ()
+    """The latest decisions that were made for them."""
 
     @property
     def learned(self) -> Persona | None:

@@ -3,7 +3,7 @@
 import base64
 import json
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any
@@ -16,15 +16,17 @@ from narriva.errors import NarrivaError, about
 from narriva.outputs import write_private
 from narriva.personas.journal import Journal
 from narriva.personas.persona import Persona
+from narriva.storage.person_record import LogEntry
 from narriva.text import read_text
 
-FORMAT = 1
+FORMAT = 2
 _NOTICE = "One person's persona and answers: personal data. You may edit the lines under `persona`."
 
 
 class PortableFile:
     def __init__(self, path: Path) -> None:
         self.path = path
+        self._log = path.with_name(f"{path.stem}.log.json")
 
     def revision(self) -> object:
         """A value that changes whenever the file is written."""
@@ -56,6 +58,14 @@ class PortableFile:
             "population": base64.b64encode(population.to_bytes()).decode() if population else None,
         }
         write_private(self.path, json.dumps(stored, indent=1, ensure_ascii=False))
+
+    def read_log(self) -> list[LogEntry]:
+        """The latest decisions. They are kept beside the file, so that a decision need not rewrite it."""
+        with self._reporting_damage():
+            return [LogEntry(**entry) for entry in parse_json(read_text(self._log))] if self._log.exists() else []
+
+    def write_log(self, log: Sequence[LogEntry]) -> None:
+        write_private(self._log, json.dumps(list(map(vars, log)), ensure_ascii=False))
 
     def _read(self) -> Any:
         stored = parse_json(read_text(self.path))

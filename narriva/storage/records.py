@@ -10,7 +10,7 @@ from narriva.personas.persona import Iteration, Persona
 from narriva.personas.rules import Rule
 from narriva.storage import format2, schema
 from narriva.storage.database import Database
-from narriva.storage.person_record import PersonRecord
+from narriva.storage.person_record import LogEntry, PersonRecord
 
 _PAGE = 2_000
 """Records read at once. A large panel's would not all fit in memory."""
@@ -23,6 +23,7 @@ class Changes(TypedDict, total=False):
     edit: Persona | None
     rules: tuple[Rule, ...]
     journal: Journal | None
+    log: tuple[LogEntry, ...]
 
 
 class _Codec(NamedTuple):
@@ -51,6 +52,7 @@ _CODECS = {
     "edit": _Codec(_encode_persona, lambda stored: Persona(**stored)),
     "rules": _Codec(lambda rules: [rule.line for rule in rules], lambda lines: Persona.parse("\n".join(lines)).rules),
     "journal": _Codec(Journal.to_dict, Journal.from_dict),
+    "log": _Codec(lambda log: list(map(vars, log)), lambda stored: tuple(LogEntry(**entry) for entry in stored)),
 }
 _SELECT = f"SELECT respondent, {', '.join(_CODECS)} FROM records"
 

@@ -5,7 +5,8 @@ OLDEST_FORMAT = 2
 
 RECORDS = """
 CREATE TABLE records (
-    respondent TEXT PRIMARY KEY, failure TEXT, template TEXT, rules TEXT, edit TEXT, journal TEXT, iterations TEXT
+    respondent TEXT PRIMARY KEY, failure TEXT, template TEXT, rules TEXT, edit TEXT, journal TEXT, iterations TEXT,
+    log TEXT
 )
 """
 CALLS = """

@@ -27,6 +27,7 @@ from narriva.surveys.column import (
 from narriva.surveys.inference.grids import YES_NO
 from narriva.surveys.inference.rows import check_consent
 from narriva.surveys.labels import BLANKS
+from narriva.surveys.permissions import corrected
 from narriva.surveys.question import DEMOGRAPHIC, Question
 from narriva.surveys.structure import structured
 from narriva.surveys.survey import MISSING, Survey, check_slots
@@ -49,7 +50,7 @@ def build(export: Export, *, demographics: bool = False) -> Survey:
     weight_columns = export.used_as(WEIGHT)
     survey = Survey(
         respondents=export.respondents,
-        questions=structured(questions),
+        questions=structured(corrected(questions, export.data_classes, export.option_meanings)),
         answers=answers,
         weights=_weights(weight_columns[0], export.rows) if weight_columns else None,
         attributes={column.name: _attribute_values(column) for column in export.used_as(ATTRIBUTE) + demographic},

@@ -1,6 +1,6 @@
 """The codebook: what was inferred about a file, as YAML that a person edits and passes back."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -8,11 +8,14 @@ import yaml
 
 from narriva.documents import read_yaml
 from narriva.errors import NarrivaError, about, hint
+from narriva.flows.meanings import Meaning
+from narriva.flows.taxonomy import CLASSES
 from narriva.surveys.column import ATTRIBUTE, EXCLUDED, ID, JOIN, LONG, QUESTION, WEIGHT, Column, Export
 from narriva.surveys.inference import piping, rows
 from narriva.surveys.inference.options import take_as_options
 from narriva.surveys.inference.sensitivity import sensitive_topic
-from narriva.surveys.question import ATTITUDE, DOMAINS, MAX_OPTIONS
+from narriva.surveys.permissions import data_classes, option_meanings
+from narriva.surveys.question import ATTITUDE, DOMAINS, MAX_OPTIONS, Question
 from narriva.text import fold, tidy
 
 _USES = (QUESTION, ATTRIBUTE, ID, WEIGHT, EXCLUDED)
@@ -49,18 +52,28 @@ drop_rows: {}
 
 columns:
 """
+_ON_PERMISSIONS = f"""
+# For `narriva decide`, which infers a grant only for ordinary data.
+#   data_classes     {", ".join(CLASSES)}
+#   option_meanings  {", ".join(Meaning)}
+"""
+_SECTIONS = ("keep_rows", "drop_rows", "columns", "data_classes", "option_meanings")
 
 
-def codebook_text(export: Export) -> str:
-    """Return the export's codebook as YAML, with instructions for editing it."""
-    return _PREAMBLE + "".join(f"  {line}\n" for column in export.columns for line in _entry_lines(column))
+def codebook_text(export: Export, questions: Sequence[Question]) -> str:
+    """Return the codebook as YAML, with instructions for editing it. `questions` are those built from the export."""
+    text = _PREAMBLE + "".join(f"  {line}\n" for column in export.columns for line in _entry_lines(column))
+    if meanings := option_meanings(questions):
+        sections = {"data_classes": data_classes(questions), "option_meanings": meanings}
+        text += _ON_PERMISSIONS + yaml.safe_dump(sections, sort_keys=False, allow_unicode=True, width=10**6)
+    return text
 
 
 def apply_codebook(export: Export, path: Path) -> None:
     """Change the export in place, as the codebook's row filters and column entries say."""
     book = read_yaml(path)
     with about(path):
-        book = _mapping(book, "a codebook", ("keep_rows", "drop_rows", "columns"))
+        book = _mapping(book, "a codebook", _SECTIONS)
         columns = export.by_name
         ids_before = export.used_as(ID)
         entries = _mapping(book.get("columns"), "`columns`", columns)
@@ -72,6 +85,14 @@ def apply_codebook(export: Export, path: Path) -> None:
             _resolve_piped_text(columns[name], export)
         if export.used_as(ID) != ids_before:
             rows.name_respondents(export)
+        export.data_classes = _choices(book, "data_classes", CLASSES)
+        export.option_meanings = _choices(book, "option_meanings", tuple(Meaning))
+
+
+def _choices(book: Mapping[str, Any], section: str, allowed: Collection[str]) -> dict[str, str]:
+    """Return a section's entries by folded name, each of which must be one of `allowed`."""
+    entries = _mapping(book.get(section), f"`{section}`")
+    return {fold(name): _one_of(value, allowed, f"{section}: {name}") for name, value in entries.items()}
 
 
 def _apply_row_filters(export: Export, book: Mapping[str, Any]) -> None:

@@ -107,6 +107,10 @@ class Export:
     notes: list[str] = field(default_factory=list)
     unclear_consent: list[Column] = field(default_factory=list)
     """The columns of consent whose values do not tell who refused. No survey is built until a codebook says."""
+    data_classes: dict[str, str] = field(default_factory=dict)
+    """The class that a codebook gives each kind of data, by its folded name."""
+    option_meanings: dict[str, str] = field(default_factory=dict)
+    """The meaning that a codebook gives each option, by its folded label."""
     respondents: tuple[str, ...] = ()
     row_digests: Mapping[int, int] = field(default_factory=dict)
     """A digest of each row's cells as they were read, by its number in the file."""

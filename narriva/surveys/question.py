@@ -11,6 +11,8 @@ import numpy as np
 
 from narriva.arrays import Ints
 from narriva.errors import NarrivaError, hint
+from narriva.flows.fields import DATA, RECIPIENT, fields_of
+from narriva.flows.meanings import Meaning, is_bare_yes_or_no, meaning_of
 from narriva.surveys.labels import is_off_scale
 from narriva.text import fold, tidy
 
@@ -20,6 +22,10 @@ BEHAVIOUR = "behaviour"
 ATTITUDE = "attitude"
 DEMOGRAPHIC = "demographic"
 DOMAINS = (BEHAVIOUR, ATTITUDE, DEMOGRAPHIC)
+_ASKS_FOR_A_FACT = re.compile(
+    r"\W*(do|did|have|had|are|were) you (?!.*\b(want|agree|consent|allow|willing|happy|ok|let)\b)"
+)
+_YES_MAY_MEAN_NO = re.compile(r"\b(mind|object|ban(ned)?|concern(ed)?|worr(y|ied)|refuse|block|prevent|oppose)\b")
 
 
 @dataclass(frozen=True)
@@ -42,6 +48,10 @@ class Question:
     domain: str = field(default="", compare=False)
     sensitive: str = field(default="", compare=False)
     """The special category, such as health, that an answer would reveal."""
+    stated_class: str = field(default="", compare=False)
+    """The class of its data, where a codebook corrects it."""
+    stated_meanings: tuple[str, ...] = field(default=(), compare=False)
+    """A `Meaning` or "" for each option, where a codebook corrects any."""
 
     def __post_init__(self) -> None:
         if not self.text:
@@ -75,7 +85,8 @@ class Question:
 
     @classmethod
     def from_dict(cls, stored: Mapping[str, Any]) -> "Question":
-        return cls(**{**stored, "options": tuple(stored["options"]), "context": tuple(map(tuple, stored["context"]))})
+        tuples = {name: tuple(stored.get(name, ())) for name in ("options", "stated_meanings")}
+        return cls(**{**stored, **tuples, "context": tuple(map(tuple, stored["context"]))})
 
     def to_dict(self) -> dict[str, Any]:
         return {attribute.name: getattr(self, attribute.name) for attribute in fields(self)}
@@ -93,6 +104,34 @@ class Question:
     @cached_property
     def folded_context(self) -> dict[str, str]:
         return {fold(name): fold(value) for name, value in self.context}
+
+    @cached_property
+    def fields(self) -> dict[str, str]:
+        """The context, with the flow's parts under the names `data`, `recipient` and `purpose`."""
+        return fields_of(self.context)
+
+    @cached_property
+    def meanings(self) -> tuple[Meaning | None, ...]:
+        """What each option would mean as an answer to a request for permission."""
+        if self.stated_meanings:
+            return tuple(Meaning(meaning) if meaning else None for meaning in self.stated_meanings)
+        return tuple(map(meaning_of, self.options))
+
+    @cached_property
+    def is_permission(self) -> bool:
+        """Whether the options say whether to share. A plain yes or no to "Do you own a phone?" does not."""
+        if not any(meaning and meaning != Meaning.ASK for meaning in self.meanings):
+            return False
+        if DATA in self.fields or RECIPIENT in self.fields:
+            return True
+        asks_something_else = _ASKS_FOR_A_FACT.match(fold(self.text)) or _YES_MAY_MEAN_NO.search(fold(self.text))
+        if asks_something_else and any(map(is_bare_yes_or_no, self.options)):
+            return False
+        return all(meaning or is_off_scale(option) for option, meaning in zip(self.options, self.meanings, strict=True))
+
+    def option_meaning(self, meaning: Meaning) -> str | None:
+        """Return the first option that has this meaning, or None."""
+        return self.options[self.meanings.index(meaning)] if meaning in self.meanings else None
 
     @cached_property
     def key(self) -> tuple[str, frozenset[str]]:
@@ -159,6 +198,12 @@ class Answer(NamedTuple):
     @property
     def label(self) -> str:
         return self.question.options[self.choice]
+
+    @property
+    def meaning(self) -> Meaning:
+        """What it permits. Any answer that does not plainly say so permits nothing."""
+        meaning = self.question.meanings[self.choice]
+        return meaning if meaning and self.question.is_permission else Meaning.ASK
 
     @property
     def line(self) -> str:

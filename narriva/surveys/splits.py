@@ -8,7 +8,7 @@ import numpy as np
 from narriva.arrays import Flags, Ints
 from narriva.errors import NarrivaError
 from narriva.seeds import generator
-from narriva.surveys.question import DEMOGRAPHIC
+from narriva.surveys.question import DEMOGRAPHIC, Answer
 from narriva.surveys.survey import Survey
 
 GENERATION, CALIBRATION, EVALUATION = 0, 1, 2
@@ -41,6 +41,15 @@ class Split:
     def can_calibrate(self) -> Flags:
         """For each respondent, whether they have both generation and calibration answers."""
         return self.generation.responded & self.calibration.responded
+
+    def generation_and_held_out(self, respondent: str) -> tuple[list[Answer], list[Answer]]:
+        """Return one respondent's generation answers, and their others."""
+        row = self.survey.rows[respondent]
+        roles = self.roles[row][self.survey.answers[row] >= 0]
+        answers = list(zip(self.survey.history(respondent), roles == GENERATION, strict=True))
+        return [answer for answer, is_shown in answers if is_shown], [
+            answer for answer, is_shown in answers if not is_shown
+        ]
 
     def calibrating(self, seed: int) -> "Split":
         """Return this split if it has calibration answers, or else one that takes some from its generation answers."""

@@ -196,9 +196,8 @@ def is_forgotten(name: str) -> bool:
 def _identity(question: Question) -> dict[str, Any]:
     """Return the question's fields that go into a fingerprint."""
     left_out = ["domain", "sensitive"]
-    if not question.screener:
-        # Stored fingerprints have this field only where it is true.
-        left_out.append("screener")
+    # Stored fingerprints have these fields only where they are set.
+    left_out += [name for name in ("screener", "stated_class", "stated_meanings") if not getattr(question, name)]
     return {name: value for name, value in question.to_dict().items() if name not in left_out}
 
 

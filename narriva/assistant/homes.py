@@ -2,7 +2,6 @@
 
 from contextlib import AbstractContextManager
 from dataclasses import replace
-from functools import cached_property
 from pathlib import Path
 from typing import Protocol
 
@@ -13,7 +12,9 @@ from narriva.personas.journal import Journal
 from narriva.personas.persona import Persona
 from narriva.personas.rules import Rule
 from narriva.storage.panel import Panel
+from narriva.storage.person_record import LOGGED_DECISIONS, LogEntry
 from narriva.storage.portable import PortableFile
+from narriva.surveys.question import Question
 
 Rules = tuple[Rule, ...]
 
@@ -24,18 +25,24 @@ class Home(Protocol):
         """What a survey says about people in general, if there is one behind this person."""
 
     @property
+    def questions(self) -> tuple[Question, ...]:
+        """That survey's questions."""
+
+    @property
     def narrative(self) -> str:
         """A language model's prose about them, if there is any. Recorded answers do not change it."""
 
-    def stamp(self) -> object:
-        """Changes whenever another process writes."""
+    def revision(self) -> object:
+        """A value that changes whenever anybody writes."""
 
     def load(self) -> tuple[Journal, Rules]: ...
 
-    def surveyed(self, journal: Journal) -> None:
-        """Fill in the person's survey answers, which deciding does not need."""
-
     def save(self, journal: Journal, rules: Rules) -> None: ...
+
+    def log(self) -> list[LogEntry]:
+        """The latest decisions, oldest first."""
+
+    def add_to_log(self, entry: LogEntry) -> None: ...
 
     def locked(self) -> AbstractContextManager[object]: ...
 
@@ -44,60 +51,67 @@ class InPanel:
     """Recorded answers stay apart from the compiled persona, so that the panel's scores still mean what they did."""
 
     def __init__(self, panel: Panel, respondent: str, *, create: bool) -> None:
-        self.panel = panel
-        self.respondent = respondent
+        self._panel = panel
+        self._respondent = respondent
         self._tenure = self._current_tenure()
         self._forgotten = panel.manifest.forgotten
-        if panel.engine is None:
-            raise NarrivaError(f"{panel.path} has no population model. Compile it to the end, and without --paper.")
         record = panel.records.get(respondent)
-        if not create and not record.journal and not record.rules:
+        if not create and not (record.journal or record.rules or record.log):
             panel.persona(respondent)  # Raises with the reason why they have none.
 
     @property
     def engine(self) -> Engine | None:
-        return self.panel.engine
+        return self._panel.engine
+
+    @property
+    def questions(self) -> tuple[Question, ...]:
+        return self._panel.questions
 
     @property
     def narrative(self) -> str:
-        persona = self.panel.records.get(self.respondent).persona
+        persona = self._panel.records.get(self._respondent).persona
         return persona.narrative if persona else ""
 
-    def stamp(self) -> object:
-        return self.panel.folder.revision()
+    def revision(self) -> object:
+        return self._panel.folder.revision()
 
     def load(self) -> tuple[Journal, Rules]:
+        panel, name = self._panel, self._respondent
         if self._current_tenure() != self._tenure:
-            raise NarrivaError(
-                f'"{self.respondent}" was forgotten, or {self.panel.path} was recompiled, since they were opened.'
-            )
-        if self.panel.manifest.forgotten != self._forgotten:
+            raise NarrivaError(f'"{name}" was forgotten, or {panel.path} was recompiled, since they were opened.')
+        if panel.manifest.forgotten != self._forgotten:
             # The population model was fitted again, without somebody.
-            self._forgotten = self.panel.manifest.forgotten
-            self.panel.reload()
-        record = self.panel.records.get(self.respondent)
+            self._forgotten = panel.manifest.forgotten
+            panel.reload()
+        record = panel.records.get(name)
         journal = record.journal or Journal()
-        compiled = record.learned.statements if record.learned else ""
-        if not journal.recorded:
-            journal.written = compiled
-        journal.take_edits(compiled, record.edit.statements if record.edit else compiled)
+        journal.compiled = record.learned.statements if record.learned else ""
+        if not journal.recorded and not journal.withdrawn:
+            journal.written = journal.compiled
+        journal.take_edits(journal.compiled, record.edit.statements if record.edit else journal.compiled)
+        if name in panel.split.survey.rows:
+            journal.surveyed, journal.held_out = panel.split.generation_and_held_out(name)
         return journal, record.rules
 
-    def surveyed(self, journal: Journal) -> None:
-        generation = self.panel.split.generation
-        journal.surveyed = generation.history(self.respondent) if self.respondent in generation.rows else []
-
     def save(self, journal: Journal, rules: Rules) -> None:
-        # The panel has their survey answers and their edits already.
-        stored = replace(journal, surveyed=[], added=[], muted=[]) if journal.recorded else None
-        self.panel.records.update(self.respondent, journal=stored, rules=rules)
+        # The panel has their survey answers, their compiled persona and their edits already.
+        stored = replace(journal, surveyed=[], held_out=[], compiled="", added=[], muted=[])
+        has_news = journal.recorded or journal.withdrawn
+        self._panel.records.update(self._respondent, journal=stored if has_news else None, rules=rules)
+
+    def log(self) -> list[LogEntry]:
+        return list(self._panel.records.get(self._respondent).log)
+
+    def add_to_log(self, entry: LogEntry) -> None:
+        if self._current_tenure() == self._tenure:
+            self._panel.records.update(self._respondent, log=(*self.log(), entry)[-LOGGED_DECISIONS:])
 
     def locked(self) -> AbstractContextManager[object]:
-        return self.panel.folder.transaction()
+        return self._panel.folder.transaction()
 
     def _current_tenure(self) -> tuple[str, int]:
         """A value that changes when the name may no longer be this person's."""
-        return self.panel.manifest.id, self.panel.folder.roster.times_forgotten(self.respondent)
+        return self._panel.manifest.id, self._panel.folder.roster.times_forgotten(self._respondent)
 
 
 def save_person(file: PortableFile, journal: Journal, rules: Rules, population: Population | None) -> None:
@@ -107,19 +121,17 @@ def save_person(file: PortableFile, journal: Journal, rules: Rules, population: 
 class InFile:
     narrative = ""
 
-    def __init__(self, path: Path, *, create: bool, population: Population | None = None) -> None:
+    def __init__(self, path: Path, *, create: bool) -> None:
         if not path.exists() and not create:
             raise NarrivaError(
                 f"There is no {path}. Name a panel or a persona's file, or start one with `record --new`."
             )
         self._file = PortableFile(path)
-        self._population = population or (self._file.read_population() if path.exists() else None)
+        self._population = self._file.read_population() if path.exists() else None
+        self.engine = Engine(self._population) if self._population else None
+        self.questions = self._population.questions if self._population else ()
 
-    @cached_property
-    def engine(self) -> Engine | None:
-        return Engine(self._population) if self._population else None
-
-    def stamp(self) -> object:
+    def revision(self) -> object:
         return self._file.revision()
 
     def load(self) -> tuple[Journal, Rules]:
@@ -127,13 +139,19 @@ class InFile:
             return Journal(), ()
         persona, journal = self._file.read_person()
         journal.take_edits(journal.statements, persona.body)
+        if not journal.recorded and not journal.withdrawn:
+            journal.compiled = journal.written
         return journal, persona.rules
-
-    def surveyed(self, journal: Journal) -> None:
-        """The file holds them."""
 
     def save(self, journal: Journal, rules: Rules) -> None:
         save_person(self._file, journal, rules, self._population)
+
+    def log(self) -> list[LogEntry]:
+        return self._file.read_log()
+
+    def add_to_log(self, entry: LogEntry) -> None:
+        if self._file.path.exists():
+            self._file.write_log([*self.log(), entry][-LOGGED_DECISIONS:])
 
     def locked(self) -> AbstractContextManager[object]:
         return self._file.locked()

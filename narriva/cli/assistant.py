@@ -1,6 +1,7 @@
 """The commands that serve one person. Each takes a panel and a respondent, or a persona's file alone."""
 
 from dataclasses import asdict
+from functools import partial
 from typing import Any
 
 import click
@@ -11,8 +12,9 @@ from narriva.cli.command_classes import ModelCommand
 from narriva.cli.terminal import Result, print_result, print_text
 from narriva.settings import DEFAULT_ACCURACY
 
+_DECISIONS_SHOWN = 20
 _accuracy_option = click.option(
-    "--accuracy", default=DEFAULT_ACCURACY, show_default=True, help="The share of its answers that must be right."
+    "--accuracy", default=DEFAULT_ACCURACY, show_default=True, help="The share of inferred grants that must be right."
 )
 _new_option = click.option("--new", is_flag=True, help="Begin a newcomer to the panel, or a new file.")
 
@@ -44,15 +46,19 @@ def decide(panel: str, words: tuple[str, ...], as_json: bool, **arguments: Any) 
 @click.command()
 @click.argument("panel")
 @click.argument("words", nargs=-1, required=True, metavar="[RESPONDENT] QUESTION")
-@click.option("--answer", required=True, help="What the person answered.")
+@click.option("--answer", help="What the person answered.")
+@click.option("--remove", is_flag=True, help="Take back their latest answer to this.")
 @options.question_details
 @_new_option
 @options.as_json
-def record(panel: str, words: tuple[str, ...], new: bool, as_json: bool, **arguments: Any) -> None:
+def record(panel: str, words: tuple[str, ...], remove: bool, new: bool, as_json: bool, **arguments: Any) -> None:
     """Take a person's real answer into their persona, and show what changed."""
     respondent, question = _split_respondent(words)
-    change = api.open_person(panel, respondent, new=new).record(question, **arguments)
-    print_result(asdict(change), as_json, _print_change)
+    if remove == (arguments["answer"] is not None):
+        raise click.UsageError("Give either --answer or --remove.")
+    person = api.open_person(panel, respondent, new=new)
+    change = person.retract(question, arguments["context"]) if remove else person.record(question, **arguments)
+    print_result(asdict(change), as_json, partial(_print_change, "Taken back." if remove else "Recorded."))
 
 
 @click.command()
@@ -64,11 +70,14 @@ def rule(panel: str, words: tuple[str, ...], remove: bool, new: bool) -> None:
     """Add a person's own rule, such as: On location: always "No"."""
     respondent, line = _split_respondent(words)
     person = api.open_person(panel, respondent, new=new)
+    remarks = []
     if remove:
         person.remove_rule(line)
     else:
-        person.add_rule(line)
+        remarks = person.add_rule(line)
     print_text(person.persona)
+    for remark in remarks:
+        print_text(f"\nNote: {remark}")
 
 
 @click.command()
@@ -76,19 +85,21 @@ def rule(panel: str, words: tuple[str, ...], remove: bool, new: bool) -> None:
 @click.argument("respondent", required=False)
 @options.as_json
 def review(panel: str, respondent: str | None, as_json: bool) -> None:
-    """List a person's inconsistencies, and the questions most worth asking next."""
+    """List the latest decisions for a person, their inconsistencies, and the questions most worth asking next."""
     person = api.open_person(panel, respondent)
     inconsistencies = []
     for pair in person.inconsistencies():
         inconsistencies.append([{"question": answer.question.text, "answer": answer.label} for answer in pair])
     worth_asking = [{"question": question.text, "options": question.options} for question in person.worth_asking()]
-    print_result({"inconsistencies": inconsistencies, "worth_asking": worth_asking}, as_json, _print_review)
+    decisions = [asdict(entry) for entry in person.log]
+    review = {"decisions": decisions, "inconsistencies": inconsistencies, "worth_asking": worth_asking}
+    print_result(review, as_json, _print_review)
 
 
 @click.command(cls=ModelCommand)
 @click.argument("panel")
 @click.argument("respondent", required=False)
-@click.option("--allow-updates", is_flag=True, help="Let the assistant record the person's answers.")
+@click.option("--allow-updates", is_flag=True, help="Let the assistant itself record refusals.")
 @_accuracy_option
 @_new_option
 @options.model
@@ -114,12 +125,12 @@ COMMANDS = (decide, record, rule, review, serve, forget)
 
 def _print_decision(decision: Result) -> None:
     if decision["action"] == "answer":
-        headline = f"Answer: {decision['answer']}"
+        headline = f"{(decision['outcome'] or 'answer').capitalize()}: {decision['answer']}"
     elif decision["likeliest"]:
         headline = f'Ask them; likeliest is "{decision["likeliest"]}"'
     else:
         headline = "Ask them"
-    if decision["likeliest"]:
+    if decision["likeliest"] and decision["basis"] in (None, "inference"):
         headline += f" (confidence {decision['confidence']:.2f}; engine: {decision['engine']})"
     print_text(headline)
     print_text(decision["reason"])
@@ -127,22 +138,29 @@ def _print_decision(decision: Result) -> None:
         print_text(f"  {line}")
 
 
-def _print_change(change: Result) -> None:
+def _print_change(headline: str, change: Result) -> None:
     if change["removed"] or change["added"]:
-        print_text("Recorded.")
+        print_text(headline)
     else:
-        print_text("Recorded. The persona reads as before.")
+        print_text(f"{headline} The persona reads as before.")
     for line in change["removed"]:
         print_text(f"- {line}")
     for line in change["added"]:
         print_text(f"+ {line}")
     if change["set_aside"]:
-        print_text(f"They seem to have changed their mind: {change['set_aside']:,} older answers no longer count.")
+        print_text(f"Older answers that later ones have replaced: {change['set_aside']:,}.")
     for line in change["against_rules"]:
         print_text(f"This answer goes against their rule, which still holds: {line}")
 
 
 def _print_review(review: Result) -> None:
+    print_text("The latest decisions:" if review["decisions"] else "No decision has been made for them.")
+    for entry in review["decisions"][-_DECISIONS_SHOWN:]:
+        context = "".join(f" [{name}: {value}]" for name, value in entry["context"].items())
+        print_text(f"\n  {entry['time']}  {entry['result']}: {entry['question']}{context}")
+        for line in (entry["reason"], *entry["because"]):
+            print_text(f"    {line}")
+    print_text("")
     print_text("Answers that do not fit together:" if review["inconsistencies"] else "No answers clearly conflict.")
     for pair in review["inconsistencies"]:
         print_text("")

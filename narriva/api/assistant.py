@@ -4,10 +4,11 @@ from pathlib import Path
 from typing import Unpack
 
 from narriva.api.options import ModelOptions, spelled_out
+from narriva.assistant.catalogue import Context, Options
+from narriva.assistant.decision import Decision
+from narriva.assistant.homes import InFile, InPanel
+from narriva.assistant.person import Person
 from narriva.errors import NarrivaError
-from narriva.people.homes import InFile, InPanel
-from narriva.people.judging import Decision
-from narriva.people.person import Context, Options, Person
 from narriva.settings import DEFAULT_ACCURACY, Settings
 from narriva.storage.panel import Panel, open_panel
 from narriva.text import tidy
@@ -32,20 +33,20 @@ def open_person(
     if not isinstance(source, Panel) and Path(source).is_file():
         raise usage
     panel, name = open_panel(source), tidy(respondent)
-    person = Person(InPanel(panel, name, create=new), panel.settings.length)
-    if settings.names_a_predictor:
-        # Without a model, a decision should not wait for DSPy to load.
-        from narriva.people.consulting import Consultant
+    home = InPanel(panel, name, create=new)
+    if not settings.names_a_predictor:
+        return Person(home, panel.settings.length)
+    # Without a model, a decision should not wait for DSPy to load.
+    from narriva.assistant.consulting import ModelForecaster
 
-        person.by_model = Consultant(panel, name, settings)
-    return person
+    return Person(home, panel.settings.length, ModelForecaster(panel, name, settings))
 
 
 @spelled_out
 def decide(
     source: str | Path | Panel,
     respondent: str | None,
-    question: str,
+    question: str = "",
     options: Options = None,
     context: Context = None,
     *,

@@ -1,0 +1,1 @@
+"""The permission gate: decides for one person, and learns from what they answer."""
