@@ -10,7 +10,7 @@ from pathlib import Path
 
 from narriva import selective
 from narriva.assistant.catalogue import Context, Options
-from narriva.assistant.decision import Decision
+from narriva.assistant.decision import EARLIER_ANSWER, RULE, Decision, asking
 from narriva.assistant.gate import Gate
 from narriva.assistant.homes import Home, Rules, save_person
 from narriva.assistant.inference import EmbeddedForecaster, Forecaster, Inference
@@ -87,18 +87,33 @@ class Person:
         context: Context = None,
         *,
         accuracy: float = DEFAULT_ACCURACY,
+        listed: bool = True,
     ) -> Decision:
         """Share, withhold, or ask them. `context` gives the flow: `data`, `recipient` and perhaps `purpose`.
 
-        Inferred grants are right at the rate `accuracy`, on average over people.
+        Inferred grants are right at the rate `accuracy`, on average over people. Pass `listed=False` if the caller
+        found no known value that fits the flow: only a refusal of theirs then settles it.
         """
         check_range("accuracy", accuracy, 0.5, 1)
         with self._lock:
             self._refresh()
             request = self._gate.catalogue.request(question, options, context)
             decision = self._gate.decide(request, Inference(self._forecaster, accuracy))
+            is_their_refusal = decision.outcome == Meaning.WITHHOLD and decision.basis in (RULE, EARLIER_ANSWER)
+            if not listed and not is_their_refusal:
+                decision = asking("The data, recipient or purpose is not a listed one, so only they can grant it.")
             self._add_to_log(request, decision)
             return decision
+
+    def read_request(self, question: str = "", options: Options = None, context: Context = None) -> Request:
+        """The request as `decide` and `record` understand it."""
+        self._refresh()
+        return self._gate.catalogue.request(question, options, context)
+
+    def closing_rules(self, request: Request) -> list[Rule]:
+        """Their rules that stand in the way of a grant."""
+        self._refresh()
+        return self._gate.closing_rules(request)
 
     def record(
         self, question: str, answer: str, options: Options = None, context: Context = None, *, trusted: bool = True
