@@ -48,6 +48,8 @@ def with_client(server, use, **options):
 
 def call(person, tool, arguments, user=None, mode="auto", **options):
     server = PersonServer(person, **options)
+    if tool != "worth_asking":
+        arguments = {"question": ""} | arguments
     return with_client(server, lambda client: client.call_tool(tool, arguments), elicitation_callback=user, mode=mode)
 
 

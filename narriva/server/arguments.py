@@ -30,7 +30,8 @@ class DecideArguments(NoArguments):
     other_recipient: _Name | None = Field(None, description="The recipient's name, if `recipient` is `other`.")
     other_purpose: _Name | None = Field(None, description="The purpose in a few words, if `purpose` is `other`.")
     question: str = Field(
-        "", description="The request in your own words. Without `data` and `recipient`, a question of the survey."
+        description="All that you are about to share, in your own words. Without `data` and `recipient`, a question of "
+        "the survey."
     )
     options: list[str] | None = Field(None, description="The answers to choose from, if not the usual ones.")
 

@@ -92,6 +92,19 @@ class Column:
         return [totals[option] for option in self.options]
 
 
+@dataclass(frozen=True)
+class Doubt:
+    """Something that the reader could only guess."""
+
+    column: str | None
+    """None if it concerns the whole file."""
+    reason: str
+    codebook: str = ""
+    """The lines of a codebook that settle it."""
+    stops: bool = False
+    """Whether it is about respondents, consent or layout, so that nothing is compiled until it is settled."""
+
+
 @dataclass(eq=False)
 class Export:
     """A survey file as a reader returns it: its columns, with one row for each respondent."""
@@ -105,6 +118,7 @@ class Export:
     dropped: dict[str, int] = field(default_factory=dict)
     """How many rows were dropped for each reason."""
     notes: list[str] = field(default_factory=list)
+    doubts: list[Doubt] = field(default_factory=list)
     unclear_consent: list[Column] = field(default_factory=list)
     """The columns of consent whose values do not tell who refused. No survey is built until a codebook says."""
     data_classes: dict[str, str] = field(default_factory=dict)
