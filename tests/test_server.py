@@ -137,7 +137,8 @@ def test_a_reply_that_was_not_offered_or_not_asked_for_is_not_taken(person):
     assert call(person, "decide", NAMED, User("Sure")).is_error
     unasked = {"consent": User(ALWAYS).result}
     result = with_client(
-        PersonServer(person), lambda client: client.call_tool("decide", NAMED, input_responses=unasked)
+        PersonServer(person),
+        lambda client: client.call_tool("decide", NAMED | {"question": ""}, input_responses=unasked),
     )
     assert (result.structured_content["outcome"], len(person.recorded)) == (None, 1)
 
