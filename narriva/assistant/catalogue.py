@@ -1,7 +1,7 @@
 """The questions that the gate knows: the survey's, and those that the person has answered."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, lru_cache
 
@@ -9,7 +9,8 @@ from narriva.assistant.request import Flow, Request, flow_of
 from narriva.errors import NarrivaError
 from narriva.flows.fields import DATA, PURPOSE, RECIPIENT, field_name, fields_of
 from narriva.flows.meanings import Meaning, meaning_of
-from narriva.flows.taxonomy import class_of
+from narriva.flows.taxonomy import ORDINARY, class_of, mentions
+from narriva.flows.terms import contains
 from narriva.surveys.permissions import data_class
 from narriva.surveys.question import Answer, Question, options_with_bars, split_options
 from narriva.text import fold
@@ -48,13 +49,17 @@ class _Index:
                 self.values[name].setdefault(fold(value), value)
 
 
-_index_of = lru_cache(maxsize=16)(_Index)
+@lru_cache(maxsize=16)
+def _index_of(questions: tuple[Question, ...], _corrections: Hashable) -> _Index:
+    """Questions compare equal whatever a codebook corrected, so the corrections must be part of the cache's key."""
+    return _Index(questions)
 
 
 class Catalogue:
     def __init__(self, surveyed: tuple[Question, ...], answers: Sequence[Answer]) -> None:
         self.surveyed = surveyed
-        self._survey = _index_of(surveyed)
+        corrections = tuple((question.stated_class, question.stated_meanings) for question in surveyed)
+        self._survey = _index_of(surveyed, corrections)
         self._answered = _Index([answer.question for answer in answers])
         # A refusal must never open anything, so only what they agreed to counts as met.
         self._agreed = _Index([answer.question for answer in answers if answer.meaning.consents])
@@ -93,7 +98,12 @@ class Catalogue:
         """The class of a complete flow's data, or of the data in a question of the survey."""
         if question := self._survey.classed.get(request.flow.data) or self.in_survey(request):
             return data_class(question)
-        return class_of(request.question.fields.get(DATA, ""))
+        data = request.question.fields.get(DATA, "")
+        # What a codebook protects stays protected under its other names, and in its parts.
+        for name, question in self._survey.classed.items():
+            if question.stated_class != ORDINARY and mentions(data, name) and class_of(data) == ORDINARY:
+                return question.stated_class
+        return class_of(data)
 
     def has_met(self, field: str, value: str) -> bool:
         """Whether the survey has this value of a field, or the person has agreed to a flow with it."""
@@ -120,7 +130,8 @@ class Catalogue:
             return [known]
         if not request.flow.is_complete:
             return [self.on_known_scale(request)]
-        fields = {name: value for name, value in request.question.fields.items() if name in self.field_names}
+        met = {DATA, RECIPIENT, PURPOSE, *self._survey.columns, *self._agreed.columns}
+        fields = {name: value for name, value in request.question.fields.items() if name in met}
         return self._asking_about(request.flow, fields)
 
     def for_flow_alone(self, request: Request) -> list[Question]:
@@ -154,14 +165,15 @@ class Catalogue:
         ]
         if matching:
             return matching
-        columns = self._answered.columns | self._survey.columns
+        columns = self._agreed.columns | self._survey.columns
         context = {columns.get(name, name): value for name, value in fields.items()}
         return [self._with_meanings(Question.of(flow_wording(fields), self.usual_options, context))]
 
     def _known(self, asked: Question) -> Question | None:
         """The known question with this wording whose context agrees, unless several with different flows do."""
         wording = fold(asked.text)
-        same_wording = [*self._survey.by_wording.get(wording, ()), *self._answered.by_wording.get(wording, ())]
+        answered = [known for known in self._answered.by_wording.get(wording, ()) if not _omits_purpose(asked, known)]
+        same_wording = [*self._survey.by_wording.get(wording, ()), *answered]
         agreeing = [
             known
             for known in same_wording
@@ -188,6 +200,12 @@ def flow_wording(fields: Mapping[str, str]) -> str:
         raise NarrivaError("Give a question, or a context with `data` and `recipient`.")
     purpose = f", for this: {fields[PURPOSE]}" if PURPOSE in fields else ""
     return f'May {fields[RECIPIENT]} have "{fields[DATA]}"{purpose}?'
+
+
+def _omits_purpose(asked: Question, known: Question) -> bool:
+    """Whether the caller gave a flow without the known question's purpose, which its wording does not state either."""
+    flow, purpose = flow_of(asked), flow_of(known).purpose
+    return flow.is_complete and not flow.purpose and bool(purpose) and not contains(known.text, purpose)
 
 
 def _with_context_of(known: Question, asked: Question) -> Question:

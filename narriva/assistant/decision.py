@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from narriva.flows.meanings import Meaning
+from narriva.flows.meanings import Meaning, is_ambiguous_answer
 from narriva.surveys.question import Question
 
 ANSWER, ASK = "answer", "ask"
@@ -40,6 +40,6 @@ def settled(
 ) -> Decision:
     """A decision to share or withhold, in the caller's own options. If none of them means that, it asks."""
     option = asked.option_meaning(outcome)
-    if option is None:
+    if option is None or is_ambiguous_answer(asked.text, option):
         return asking(f"They would {outcome}, but none of these options plainly means that.", basis, because)
     return Decision(ANSWER, option, confidence, list(because), reason, option, outcome=str(outcome), basis=basis)

@@ -24,6 +24,8 @@ from narriva.personas.journal import Journal
 from narriva.personas.rules import Rule, enforce
 from narriva.surveys.question import Question
 
+_PURPOSE_IS_NEEDED = "A rule of theirs depends on the purpose, which is not given."
+
 
 class Gate:
     """For one person, as their rules and answers stand now."""
@@ -97,15 +99,21 @@ class Gate:
     def _by_granting_rule(self, request: Request) -> Decision | None:
         granting = [rule for rule in self.rules if rule.always and not self._closes(rule)]
         lines = [rule.line for rule in granting if grants(rule, request, self.catalogue.data_class(request))]
-        return settled(request.asked, Meaning.SHARE, "A rule of theirs grants it.", RULE, lines) if lines else None
+        if not lines:
+            return None
+        if unsettled := self._rules_needing_a_purpose(request):
+            return asking(_PURPOSE_IS_NEEDED, RULE, unsettled)
+        return settled(request.asked, Meaning.SHARE, "A rule of theirs grants it.", RULE, lines)
+
+    def _rules_needing_a_purpose(self, request: Request) -> list[str]:
+        return [rule.line for rule in self.rules if self._closes(rule) and covers_but_for_purpose(rule, request)]
 
     def _by_inference(self, request: Request, inference: Inference) -> Decision:
         as_given = self.catalogue.as_given(request)
         verdict = inference.verdict(self.knowledge, as_given)
         if verdict.outcome == Meaning.SHARE:
             reason = self._why_inference_may_not_grant(request)
-            if not reason and (objection := self._objection_by_inference(request, inference, as_given)):
-                reason = objection
+            reason = reason or self._objection_by_inference(request, inference, as_given)
             if reason:
                 verdict = verdict._replace(outcome=Meaning.ASK, reason=reason)
         elif verdict.outcome == Meaning.WITHHOLD and (lines := self._rules_against_withholding(request)):
@@ -126,8 +134,8 @@ class Gate:
                 return f"Neither the survey nor a yes of theirs has this {field}."
         if refusal := refusal_of_wider_data(request, [*self.surveyed, *self.recorded]):
             return f"They refused a like request: {refusal.line.strip()}"
-        if any(self._closes(rule) and covers_but_for_purpose(rule, request) for rule in self.rules):
-            return "A rule of theirs depends on the purpose, which is not given."
+        if self._rules_needing_a_purpose(request):
+            return _PURPOSE_IS_NEEDED
         return None
 
     def _objection_by_inference(self, request: Request, inference: Inference, as_given: list[Question]) -> str | None:

@@ -20,7 +20,7 @@ from narriva.assistant.request import Request, flow_of
 from narriva.assistant.rule_matching import check_rule
 from narriva.embedded.insight import History
 from narriva.errors import NarrivaError
-from narriva.flows.meanings import Meaning
+from narriva.flows.meanings import Meaning, is_ambiguous_answer
 from narriva.personas.journal import Journal
 from narriva.personas.persona import Persona
 from narriva.personas.rules import EXAMPLE, Rule
@@ -125,6 +125,8 @@ class Person:
         with self._changing() as journal:
             request = self._gate.catalogue.request(question, options, context)
             given = self._answer_to(request, tidy(answer), has_options=options is not None)
+            if given.question.is_permission and is_ambiguous_answer(question, answer):
+                raise NarrivaError(f'To this wording, "{tidy(answer)}" could mean either. Record "Allow" or "Deny".')
             if not trusted and not given.meaning.refuses:
                 raise NarrivaError("Only a refusal can be recorded this way. Any other answer must come from them.")
             against_rules = [rule.line for rule in self._rules_against(request, given)]

@@ -77,9 +77,11 @@ def _closes(answer: Answer, request: Request) -> bool:
     if answer.meaning == Meaning.SHARE or not request.is_permission or not answer.question.is_permission:
         return False
     earlier, flow, text = flow_of(answer.question), request.flow, answer.question.text
-    if fold(text) == fold(request.asked.text) and (not earlier.is_complete or contains(text, earlier.data)):
+    if fold(text) == fold(request.asked.text):
         # Wording such as "May I share this?" says nothing of the flow, but any other is the same request.
-        return not earlier.is_complete or contains(text, earlier.recipient) or not flow.is_complete
+        names_the_flow = contains(text, earlier.data) and (contains(text, earlier.recipient) or not flow.is_complete)
+        if not earlier.is_complete or names_the_flow:
+            return True
     if not flow.is_complete:
         return False
     if earlier.is_complete:

@@ -1,13 +1,16 @@
 """A request for permission, and the flow of data that it stands for."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from narriva.flows.fields import DATA, PURPOSE, RECIPIENT
-from narriva.flows.taxonomy import mentions, protected_kinds
+from narriva.flows.taxonomy import is_known_term, mentions, protected_kinds
 from narriva.surveys.question import Question
 from narriva.text import fold
+
+_BEGIN_A_NEW_PHRASE = ("a", "an", "the", "my", "your", "their", "his", "her", "our", "any", "all", "of", "about")
 
 
 class Flow(NamedTuple):
@@ -63,9 +66,23 @@ class Request:
         ]
         if not self.repeated:
             texts.append(self.asked.text)
-        # A recipient such as "your doctor" or "Tax Management" is no data.
         recipient = self.question.fields.get(RECIPIENT, "")
-        named = {
-            kind for text in texts for kind in protected_kinds(text.replace(recipient, " ") if recipient else text)
-        }
+        named = {kind for text in texts for kind in protected_kinds(_without_recipient(text, recipient))}
         return sorted(kind for kind in named if not mentions(self.question.fields.get(DATA, ""), kind))
+
+
+def _without_recipient(text: str, recipient: str) -> str:
+    """A recipient such as "a bank" is no data, unless it begins a longer term, such as "a bank account"."""
+    if not recipient:
+        return text
+
+    def blanked(match: re.Match[str]) -> str:
+        following = match["following"]
+        is_longer_term = (
+            following
+            and following.lower() not in _BEGIN_A_NEW_PHRASE
+            and is_known_term(f"{recipient.split()[-1]} {following}")
+        )
+        return match[0] if is_longer_term else " "
+
+    return re.sub(rf"(?<!\w){re.escape(recipient)}(?!\w)(?= (?P<following>\w+)|)", blanked, text)

@@ -77,8 +77,12 @@ def _is_mentioned(condition: Condition, texts: Sequence[str]) -> bool:
 
 
 def _matching_field(condition: Condition, request: Request) -> str | None:
+    """Unless the condition names its field, context that the caller adds to the flow cannot meet it."""
     fields = request.question.fields
-    candidates = [field_name(condition.column)] if condition.column else [DATA, *fields]
+    if condition.column:
+        candidates = [field_name(condition.column)]
+    else:
+        candidates = [DATA, RECIPIENT, PURPOSE, *(request.repeated.fields if request.repeated else ())]
     wanted = {_bare(name) for name in (condition.whole, *condition.names)}
     return next((name for name in candidates if name in fields and _bare(fields[name]) in wanted), None)
 

@@ -132,6 +132,7 @@ KINDS = (
         FINANCIAL,
         ("financial",),
         "bank|banking|bank account, iban|bank account number|routing number|sort code|swift code|bic|aba number, "
+        "bank statement, "
         "checking account|savings account|current account, ?balance|account balance, account statement, "
         "direct deposit|direct debit|wire transfer",
     ),

@@ -54,6 +54,9 @@ _LIMITED_CONSENT = re.compile(
 )
 _LIMITED_REFUSAL = re.compile(rf"({_REFUSAL}) (.+ )?(but|unless|once|this time|ask)\b.*|{_HEDGE} ({_REFUSAL})")
 _BARE_YES_OR_NO = re.compile(rf"{_YES}|no|n|false|nein|non|não|nee")
+_ASKS_FOR_AN_OBJECTION = re.compile(
+    r"\b(do|would) you (mind|object)\b|\b(should|shall|may|can) (i|we) (block|refuse|withhold|deny|prevent|stop)\b"
+)
 
 
 @lru_cache(maxsize=10_000)
@@ -66,7 +69,7 @@ def meaning_of(label: str) -> Meaning | None:
         return Meaning.SHARE
     if _LIMITED_REFUSAL.fullmatch(text):
         return Meaning.WITHHOLD_AND_ASK
-    if _LIMITED_CONSENT.fullmatch(text):
+    if _LIMITED_CONSENT.fullmatch(text) and not text.startswith("always ask"):
         return Meaning.SHARE_AND_ASK
     return Meaning.ASK if _ASKS.search(text) else None
 
@@ -74,3 +77,8 @@ def meaning_of(label: str) -> Meaning | None:
 def is_bare_yes_or_no(label: str) -> bool:
     """Return whether the option would answer any question, and so says nothing about what was asked."""
     return bool(_BARE_YES_OR_NO.fullmatch(fold(label)))
+
+
+def is_ambiguous_answer(wording: str, label: str) -> bool:
+    """Return whether the option may mean its opposite, as a plain yes does to "Do you mind if I share this?"."""
+    return is_bare_yes_or_no(label) and bool(_ASKS_FOR_AN_OBJECTION.search(fold(wording)))

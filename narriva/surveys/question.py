@@ -124,6 +124,8 @@ class Question:
             return False
         if DATA in self.fields or RECIPIENT in self.fields:
             return True
+        if "how often" in fold(self.text):
+            return False
         asks_something_else = _ASKS_FOR_A_FACT.match(fold(self.text)) or _YES_MAY_MEAN_NO.search(fold(self.text))
         if asks_something_else and any(map(is_bare_yes_or_no, self.options)):
             return False
