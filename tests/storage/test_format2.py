@@ -52,8 +52,18 @@ def test_reading_changes_no_byte(path):
     narriva.export(panel)
     for name, _ in panel.records:
         narriva.show(panel, name)
-    narriva.decide(panel, panel.first(), QUESTION)
+    assert narriva.open_person(panel, panel.first()).log == []
     assert contents(path) == before
+
+
+@pytest.mark.parametrize("path", PANELS)
+def test_logging_a_decision_converts_the_panel_and_loses_nothing(path):
+    expected, name = everything_in(path), narriva.open_panel(path).first()
+    narriva.decide(path, name, QUESTION)
+    converted = everything_in(path)
+    [entry] = converted["records"][name].log
+    expected["records"][name] = replace(expected["records"][name], log=(entry,))
+    assert (entry.question, stored_format(path), converted) == (QUESTION, 3, expected)
 
 
 @pytest.mark.slow

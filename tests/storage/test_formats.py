@@ -45,8 +45,20 @@ def test_a_person_keeps_their_recorded_answers_and_their_decision(embedded_panel
     assert person.persona == expected["persona"]
     assert [answer.label for answer in person.recorded] == ["Deny"]
     decision = person.decide(expected["question"], accuracy=0.8)
-    assert decision.answer == expected["answer"]
-    assert decision.confidence == pytest.approx(expected["confidence"], abs=1e-3)
+    assert (decision.outcome, decision.answer) == ("withhold", expected["answer"])
+
+
+@pytest.mark.parametrize("home", [("2/panel", "synthetic-001"), ("2/person.json", None)])
+def test_a_stored_person_decides_by_rules_answers_and_inference(embedded_panel, home):
+    person = narriva.open_person(*home)
+    unanswered = {"data": "Health records", "recipient": "your employer", "purpose": "show adverts"}
+    predicted = person.decide(context=unanswered | {"recipient": "an employer's insurer"}, accuracy=0.5)
+    assert (predicted.outcome, predicted.basis) == ("withhold", "inference")
+    person.record("", "Allow", context=unanswered)
+    reopened = narriva.open_person(*home)
+    assert reopened.decide(context=unanswered).outcome == "share"
+    assert reopened.decide(options="Yes|No", context=unanswered | {"data": "Calendar"}).basis == "rule"
+    assert len(reopened.log) == 3
 
 
 def test_a_models_panel_keeps_its_personas_blend_and_spending(released):
