@@ -57,6 +57,9 @@ class PortableFile:
             "record": journal.to_dict(),
             "population": base64.b64encode(population.to_bytes()).decode() if population else None,
         }
+        if not self.path.exists():
+            # A log that was left behind is somebody else's.
+            self._log.unlink(missing_ok=True)
         write_private(self.path, json.dumps(stored, indent=1, ensure_ascii=False))
 
     def read_log(self) -> list[LogEntry]:
