@@ -7,8 +7,8 @@ from narriva.api.options import InspectOptions, spelled_out
 from narriva.errors import NarrivaError, about
 from narriva.outputs import write_private
 from narriva.settings import Settings
-from narriva.surveys.building import build
 from narriva.surveys.codebook import codebook_text
+from narriva.surveys.doubts import build_around_faults
 from narriva.surveys.inspection import Inspection, describe, write_trace
 from narriva.surveys.reading import understand
 from narriva.surveys.tables import Source, source_name
@@ -22,7 +22,7 @@ def inspect(
     trace: str | Path | None = None,
     **options: Unpack[InspectOptions],
 ) -> Inspection:
-    """Show each closed question with its options and counts, and every other column with the reason why it is none.
+    """Show the reader's doubts, each closed question with its options and counts, and why other columns are none.
 
     With `lm`, a model suggests domains from the wording. `trace` is a CSV file to write, which ties each respondent's
     name in a panel to their row and id in the file.
@@ -38,7 +38,7 @@ def inspect(
 
         label_domains(export, settings)
     with about(source_name(source)):
-        survey = build(export, demographics=settings.demographics)
+        survey = build_around_faults(export, demographics=settings.demographics)
     if write_codebook:
         write_private(Path(write_codebook), codebook_text(export, survey.questions))
     if trace:

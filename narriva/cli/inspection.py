@@ -10,6 +10,7 @@ import click
 import narriva as api
 from narriva.cli import options
 from narriva.cli.command_classes import ModelCommand
+from narriva.cli.doubts import print_doubts
 from narriva.cli.panel_output import (
     describe_dropped_and_flagged,
 )
@@ -33,12 +34,14 @@ def inspect(file: str, as_json: bool, **arguments: Any) -> None:
 
 def _print_inspection(inspection: Result) -> None:
     questions = inspection["questions"]
-    weighting = f'weighted by "{inspection["weight"]}"' if inspection["weight"] else "no weights"
+    weighting = f'Weighted by "{inspection["weight"]}"' if inspection["weight"] else "No weights"
     in_personas = sum(question["in_personas"] for question in questions)
-    print_text(f"{inspection['format']}: {inspection['respondents']:,} respondents, {weighting}.")
+    print_text(inspection["summary"])
     print_text(
-        f"{len(questions):,} closed questions, of which {in_personas:,} go into personas. Counts are unweighted."
+        f"Questions in personas: {in_personas:,}. Other columns: {len(inspection['excluded']):,}. "
+        f"{weighting}; the counts below are unweighted."
     )
+    print_doubts(inspection["doubts"])
     _print_questions(questions)
     _print_excluded_columns(inspection["excluded"])
     notes = describe_dropped_and_flagged(inspection)

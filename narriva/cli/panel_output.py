@@ -3,6 +3,7 @@
 from collections import defaultdict
 
 from narriva.cli.cost_output import print_spending
+from narriva.cli.doubts import print_doubts
 from narriva.cli.terminal import Result, print_text
 
 _MAX_FAILURES_LISTED = 5
@@ -32,6 +33,7 @@ def print_compilation(summary: Result) -> None:
     print_text(
         "The panel holds people's answers: it is personal data. `narriva export --share` makes a copy without them."
     )
+    print_doubts(summary["doubts"])
 
 
 def print_export(export: Result) -> None:

@@ -41,6 +41,8 @@ class Summary(Result):
     failures: dict[str, str]
     excluded_columns: Mapping[str, str]
     dropped_rows: Mapping[str, int]
+    doubts: list[dict[str, Any]]
+    """What was only guessed about the survey file, as `inspect` lists it."""
     flagged: dict[str, int]
     renamed: Mapping[str, str]
     """The new name of each person whose rules or recorded answers moved in the last recompile."""
@@ -81,6 +83,7 @@ def summarize(panel: Panel) -> Summary:
         failures=failures,
         excluded_columns=manifest.excluded,
         dropped_rows=manifest.origin.get("dropped_rows", {}),
+        doubts=manifest.origin.get("doubts", []),
         flagged={reason: len(names) for reason, names in manifest.flags.items()},
         renamed=manifest.renamed,
     )

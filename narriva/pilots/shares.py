@@ -27,20 +27,19 @@ class SimulatedQuestion:
     """Why there is no prediction, or no measured margin."""
 
 
-def describe(simulated: SimulatedQuestion, weights: Floats, groups: Mapping[str, Sequence[str]]) -> dict[str, Any]:
+def describe(
+    simulated: SimulatedQuestion, weights: Floats, groups: Mapping[str, Mapping[str, Flags]]
+) -> dict[str, Any]:
     """Return a question's shares and intervals, overall and by subgroup, as plain values for JSON.
 
-    `weights` has shape (n_personas,). `groups` gives, for each attribute, every persona's value.
+    `weights` has shape (n_personas,). `groups` gives, for each attribute, a mask of each group's members.
     """
     result = describe_question(simulated.question) | {"known": simulated.known, "reason": simulated.reason}
     if simulated.probabilities is None:
         return result | NO_SHARES | {"effective_base": 0, "subgroups": []}
     subgroups = []
-    for attribute, values in groups.items():
-        for group in dict.fromkeys(values):
-            if not group:
-                continue
-            members = np.array(values) == group
+    for attribute, members_by_group in groups.items():
+        for group, members in members_by_group.items():
             if members.sum() >= SMALLEST_GROUP and weights[members].any():
                 subgroups.append({"attribute": attribute, "group": str(group), **_shares(simulated, weights, members)})
     everybody = np.ones(len(weights), dtype=bool)

@@ -101,7 +101,8 @@ class SimulateJob:
         predicted = self.predictor.run(self._predict)
         survey = self.panel.split.survey
         rows = [survey.rows[name] for name in predicted.respondents]
-        groups = {name: [survey.attributes[name][row] for row in rows] for name in self.by}
+        values = {name: np.array(survey.attributes[name])[rows] for name in self.by}
+        groups = {name: {group: values[name] == group for group in survey.groups(name)} for name in self.by}
         described = [shares.describe(question, predicted.weights, groups) for question in predicted.questions]
         simulation = Simulation(
             questions=described,

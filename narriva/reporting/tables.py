@@ -62,8 +62,10 @@ def subgroup_gaps(survey: Survey, accuracies: pd.DataFrame) -> dict[str, list[di
     groups_by_attribute = {}
     for attribute, values in survey.attributes.items():
         groups = []
-        for label, members in accuracies.groupby(np.array(values)[rows]):
-            if label and len(members) >= SMALLEST_GROUP:
+        labels = np.array(values)[rows]
+        for label in survey.groups(attribute):
+            members = accuracies[labels == label]
+            if len(members) >= SMALLEST_GROUP:
                 means = {"crowd": members["crowd"].mean(), "accuracy": members["persona"].mean()}
                 gap = mean_row("gap", (members["persona"] - overall_accuracy).to_numpy())
                 groups.append({"group": label, "n": len(members), **means, **gap})

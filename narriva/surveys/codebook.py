@@ -1,5 +1,6 @@
 """The codebook: what was inferred about a file, as YAML that a person edits and passes back."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -11,11 +12,13 @@ from narriva.errors import NarrivaError, about, hint
 from narriva.flows.meanings import Meaning
 from narriva.flows.taxonomy import CLASSES
 from narriva.surveys.column import ATTRIBUTE, EXCLUDED, ID, JOIN, LONG, QUESTION, WEIGHT, Column, Export
-from narriva.surveys.inference import piping, rows
-from narriva.surveys.inference.options import take_as_options
+from narriva.surveys.doubts import UNREADABLE, Setting, open_doubts, remove_settled
+from narriva.surveys.inference import domains, piping, rows
+from narriva.surveys.inference.options import split_at, take_as_options
 from narriva.surveys.inference.sensitivity import sensitive_topic
 from narriva.surveys.permissions import data_classes, option_meanings
 from narriva.surveys.question import ATTITUDE, DOMAINS, MAX_OPTIONS, Question
+from narriva.surveys.wording import TABLE_SUFFIXES
 from narriva.text import fold, tidy
 
 _USES = (QUESTION, ATTRIBUTE, ID, WEIGHT, EXCLUDED)
@@ -32,6 +35,8 @@ _COLUMN_KEYS = (
     "context",
     "follows",
     "passes",
+    "split",
+    "doubt",
 )
 _PREAMBLE = """\
 # A Narriva codebook. Edit it, then add --codebook to any command that reads this survey.
@@ -45,6 +50,8 @@ _PREAMBLE = """\
 #   context    {recipient: a bank, condition: "${Group}"}
 #   follows    the columns that decided whether this one was asked
 #   passes     the right answer, if this is an attention check
+#   split      the separator between the answers in one cell of a select-all
+#   doubt      what was only guessed; correct the entry, or delete this line if the guess is right
 
 # Row filters, such as {Finished: [True]}: keep only, or drop, the rows with one of these values.
 keep_rows: {}
@@ -57,30 +64,52 @@ _ON_PERMISSIONS = f"""
 #   data_classes     {", ".join(CLASSES)}
 #   option_meanings  {", ".join(Meaning)}
 """
-_SECTIONS = ("keep_rows", "drop_rows", "columns", "data_classes", "option_meanings")
+_SECTIONS = ("wording", "keep_rows", "drop_rows", "columns", "data_classes", "option_meanings")
 
 
 def codebook_text(export: Export, questions: Sequence[Question]) -> str:
     """Return the codebook as YAML, with instructions for editing it. `questions` are those built from the export."""
-    text = _PREAMBLE + "".join(f"  {line}\n" for column in export.columns for line in _entry_lines(column))
+    reasons: dict[str | None, list[str]] = defaultdict(list)
+    for doubt in open_doubts(export):
+        reasons[doubt.column].append(doubt.reason)
+    text = _PREAMBLE
+    for column in export.columns:
+        text += "".join(f"  {line}\n" for line in _entry_lines(column, " ".join(reasons[column.name])))
+    if export.wording_table:
+        text += "\n" + yaml.safe_dump({"wording": str(export.wording_table)}, allow_unicode=True, width=10**6)
     if meanings := option_meanings(questions):
         sections = {"data_classes": data_classes(questions), "option_meanings": meanings}
         text += _ON_PERMISSIONS + yaml.safe_dump(sections, sort_keys=False, allow_unicode=True, width=10**6)
     return text
 
 
+def wording_table_of(path: Path) -> Path | None:
+    """Return the table of codes and texts that the codebook names, or the codebook itself if it is such a table."""
+    if path.suffix.lower() in TABLE_SUFFIXES:
+        return path
+    book = read_yaml(path)
+    with about(path):
+        name = _text(_mapping(book, "a codebook").get("wording", ""))
+    return path.parent / name if name else None
+
+
 def apply_codebook(export: Export, path: Path) -> None:
-    """Change the export in place, as the codebook's row filters and column entries say."""
+    """Change the export in place, as the codebook's row filters and column entries say, and settle doubts."""
+    if path.suffix.lower() in TABLE_SUFFIXES:
+        return
     book = read_yaml(path)
     with about(path):
         book = _mapping(book, "a codebook", _SECTIONS)
         columns = export.by_name
         ids_before = export.used_as(ID)
         entries = _mapping(book.get("columns"), "`columns`", columns)
-        _apply_row_filters(export, book)
+        stated: set[Setting] = {(section,) for section, value in book.items() if value}
+        stated |= {("rows", name) for name in _apply_row_filters(export, book)}
         for name, entry in entries.items():
             with about(f'column "{name}"'):
-                _edit(columns[name], _mapping(entry, "a column", _COLUMN_KEYS), export)
+                keys = _apply_entry(columns[name], _mapping(entry, "a column", _COLUMN_KEYS), export)
+            stated |= {("columns", name, key) for key in keys}
+        remove_settled(export, stated)
         for name in entries:
             _resolve_piped_text(columns[name], export)
         if export.used_as(ID) != ids_before:
@@ -89,13 +118,24 @@ def apply_codebook(export: Export, path: Path) -> None:
         export.option_meanings = _choices(book, "option_meanings", tuple(Meaning))
 
 
+def _apply_entry(column: Column, entry: Mapping[str, Any], export: Export) -> list[str]:
+    """Edit the column, and return the keys that the entry states. One that keeps its `doubt` states only changes."""
+    inferred = _entry(column)
+    _edit(column, entry, export)
+    if "doubt" not in entry:
+        return list(entry)
+    edited = _entry(column)
+    return [key for key in entry if edited.get(key) != inferred.get(key)]
+
+
 def _choices(book: Mapping[str, Any], section: str, allowed: Collection[str]) -> dict[str, str]:
     """Return a section's entries by folded name, each of which must be one of `allowed`."""
     entries = _mapping(book.get(section), f"`{section}`")
     return {fold(name): _one_of(value, allowed, f"{section}: {name}") for name, value in entries.items()}
 
 
-def _apply_row_filters(export: Export, book: Mapping[str, Any]) -> None:
+def _apply_row_filters(export: Export, book: Mapping[str, Any]) -> list[str]:
+    """Drop the rows that the filters rule out, and return the names of the columns that they look at."""
     columns = export.by_name
     filters = {key: _mapping(book.get(key), f"`{key}`", columns) for key in ("keep_rows", "drop_rows")}
     for key, values_by_column in filters.items():
@@ -103,6 +143,7 @@ def _apply_row_filters(export: Export, book: Mapping[str, Any]) -> None:
             with about(f'{key}, column "{name}"'):
                 _filter_rows(export, columns[name], _list(values), keep=key == "keep_rows")
             _settle_consent(columns[name], export)
+    return [name for values_by_column in filters.values() for name in values_by_column]
 
 
 def _settle_consent(column: Column, export: Export) -> None:
@@ -117,14 +158,19 @@ def _resolve_piped_text(column: Column, export: Export) -> None:
         raise NarrivaError(f'column "{column.name}" pipes in "{unresolved}", which is no question or attribute.')
 
 
-def _entry_lines(column: Column) -> Iterator[str]:
+def _entry_lines(column: Column, doubt: str) -> Iterator[str]:
     """Yield a comment with the column's counts, or the reason why it is no question, and then its YAML."""
-    entry: dict[str, Any] = {"use": column.use}
-    if column.use == QUESTION:
-        entry |= _question_entry(column)
+    # To write `use: excluded` would settle the doubt, although nobody has looked at it.
+    entry = {} if column.reason == UNREADABLE else _entry(column)
+    if doubt:
+        entry["doubt"] = doubt
     counts = f"{column.kind or 'counts'}: {', '.join(map(str, column.counts()))}"
     yield f"# {tidy(column.reason) or counts}"
     yield from yaml.safe_dump({column.name: entry}, sort_keys=False, allow_unicode=True, width=10**6).splitlines()
+
+
+def _entry(column: Column) -> dict[str, Any]:
+    return {"use": column.use} | (_question_entry(column) if column.use == QUESTION else {})
 
 
 def _question_entry(column: Column) -> dict[str, Any]:
@@ -142,6 +188,7 @@ def _question_entry(column: Column) -> dict[str, Any]:
         "sensitive": column.sensitive,
         "context": column.context,
         "passes": column.passes,
+        "split": column.separator,
         "follows": sorted(column.follows),
     }
     return entry | {key: value for key, value in optional.items() if value}
@@ -150,6 +197,8 @@ def _question_entry(column: Column) -> dict[str, Any]:
 def _edit(column: Column, entry: Mapping[str, Any], export: Export) -> None:
     """Apply one column's entry. Whatever the entry leaves out stays as it was inferred."""
     use = _one_of(entry.get("use", column.use), _USES, "use")
+    if "split" in entry:
+        _split(column, entry["split"])
     if use != column.use:
         _change_use(column, use, export)
     column.text = _text(entry.get("text", column.text))
@@ -172,6 +221,13 @@ def _edit(column: Column, entry: Mapping[str, Any], export: Export) -> None:
         column.follows = set(gates)
     if "passes" in entry:
         column.passes = _option(entry["passes"], column) if _text(entry["passes"]) else ""
+
+
+def _split(column: Column, separator: Any) -> None:
+    if not isinstance(separator, str) or not separator:
+        raise NarrivaError('`split` must be a separator in quotes, such as ";".')
+    split_at(column, separator)
+    column.domain = column.domain or domains.domain(column.name, column.text, column.options, on_a_common_scale=False)
 
 
 def _edit_options(column: Column, entry: Mapping[str, Any]) -> None:

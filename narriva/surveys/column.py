@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from narriva.arrays import Flags, Ints
 from narriva.surveys.cells import Cells
@@ -62,6 +63,8 @@ class Column:
     passes: str = ""
     """The right answer, if this is an attention check."""
     recode: dict[str, str] = field(default_factory=dict)
+    separator: str = ""
+    """What a codebook split the cells at."""
 
     def leave_out(self, reason: str) -> None:
         self.use = EXCLUDED
@@ -103,6 +106,8 @@ class Doubt:
     """The lines of a codebook that settle it."""
     stops: bool = False
     """Whether it is about respondents, consent or layout, so that nothing is compiled until it is settled."""
+    alternative: str = ""
+    """A sentence on another way to settle it."""
 
 
 @dataclass(eq=False)
@@ -120,7 +125,9 @@ class Export:
     notes: list[str] = field(default_factory=list)
     doubts: list[Doubt] = field(default_factory=list)
     unclear_consent: list[Column] = field(default_factory=list)
-    """The columns of consent whose values do not tell who refused. No survey is built until a codebook says."""
+    """The columns of consent whose values do not tell who refused. Each is a doubt until a codebook says."""
+    wording_table: Path | None = None
+    """The table of codes and texts that gave the wording."""
     data_classes: dict[str, str] = field(default_factory=dict)
     """The class that a codebook gives each kind of data, by its folded name."""
     option_meanings: dict[str, str] = field(default_factory=dict)

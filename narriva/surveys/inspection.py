@@ -11,6 +11,7 @@ from narriva.outputs import Outputs
 from narriva.result import Result
 from narriva.surveys.building import variants
 from narriva.surveys.column import ID, QUESTION, Column, Export, filled
+from narriva.surveys.doubts import as_dict, open_doubts
 from narriva.surveys.question import DEMOGRAPHIC
 from narriva.surveys.survey import Survey
 from narriva.surveys.writing import write_table
@@ -20,8 +21,11 @@ _MOST_ALTERNATIVES = 4
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Inspection(Result):
-    headline = ("format", "respondents", "questions", "excluded")
+    headline = ("summary", "doubts", "questions", "excluded")
 
+    summary: str
+    doubts: list[dict[str, Any]]
+    """Each guess: its `column` (None for the file), its `reason`, the `codebook` lines that settle it, and `stops`."""
     respondents: int
     without_answers: int
     id: str | None
@@ -48,17 +52,28 @@ class Inspection(Result):
 
 def describe(export: Export, survey: Survey, *, demographics: bool) -> Inspection:
     others = [column for column in export.columns if column.use != QUESTION]
+    questions = [_describe_question(column, demographics) for column in export.used_as(QUESTION)]
+    doubts = [as_dict(doubt) for doubt in open_doubts(export)]
     return Inspection(
+        summary=_summary(export, len(questions), doubts),
+        doubts=doubts,
         respondents=len(export.rows),
         without_answers=int((~survey.responded).sum()),
         id=next((column.name for column in export.used_as(ID)), None),
         **survey.origin,
-        questions=[_describe_question(column, demographics) for column in export.used_as(QUESTION)],
+        questions=questions,
         excluded=[{"column": column.name, "reason": column.reason} for column in others],
         attributes=list(survey.attributes),
         flagged={reason: len(names) for reason, names in survey.flags.items()},
         notes=export.notes + _notes_on_wording(survey),
     )
+
+
+def _summary(export: Export, questions: int, doubts: list[dict[str, Any]]) -> str:
+    counts = {"respondent": len(export.rows), "closed question": questions, "doubt": len(doubts)}
+    parts = [f"{count:,} {noun}{'' if count == 1 else 's'}" for noun, count in counts.items()]
+    stops = " Nothing is compiled until a codebook settles the first." if doubts and doubts[0]["stops"] else ""
+    return f"{export.format}: {', '.join(parts)}.{stops}"
 
 
 def _notes_on_wording(survey: Survey) -> list[str]:

@@ -12,7 +12,9 @@ _NO_ANSWER = re.compile(
     r"\W*(dk\W*|don'?t know\W*(or )?|no answer\W*)?(ref(used?|usal)?( to answer)?|no (answer|response)|not (asked"
     r"|answered|shown|displayed)|(legal|legitimate|valid|web|question) ?(skip|blank)|skipped( on web)?|missing"
     r"|break ?off|interviewer error|inapplicable|inap|seen but unanswered)(\W+(web blank|dk|don'?t know|no answer"
-    r"|skipped))?\W*|.*\(vol\.?\).*(know|dk|refus).*|.*(know|dk|refus).*\(vol\.?\).*"
+    r"|skipped))?\W*|\W*(inap\b|inapplicable ?[(,:-]|not asked ?[(,:-]|(screened|filtered|routed) out\b).*"
+    r"|niu|niu \(.*|not in universe|(item |question )?not (offered|presented)|system.missing"
+    r"|.*\(vol\.?\).*(know|dk|refus).*|.*(know|dk|refus).*\(vol\.?\).*"
 )
 _ACCEPTED = re.compile(r"(accepted|allowed|agreed|granted|consented|complied)\b.*")
 _OFF_SCALE = re.compile(

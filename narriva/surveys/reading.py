@@ -5,14 +5,15 @@ from pathlib import Path
 from typing import Protocol
 
 from narriva.errors import NarrivaError, about
-from narriva.surveys.building import build
-from narriva.surveys.codebook import apply_codebook
-from narriva.surveys.column import Export
+from narriva.surveys.codebook import apply_codebook, wording_table_of
+from narriva.surveys.column import ATTRIBUTE, QUESTION, Export
+from narriva.surveys.doubts import as_dict, build_around_faults, find_doubts, open_doubts, stop_if_in_doubt
 from narriva.surveys.formats import forms, labelled, long, plain, qualtrics, surveymonkey
 from narriva.surveys.identity import digest_rows, identities_of
 from narriva.surveys.inference.steps import infer
 from narriva.surveys.survey import Survey
 from narriva.surveys.tables import Source, Table, read_table, source_name
+from narriva.surveys.wording import apply_wording
 
 File = str | Path | None
 
@@ -41,6 +42,7 @@ def read_survey(
     """Read a survey tool's export, a statistics file, or a wide or long table.
 
     A Qualtrics `qsf` is looked for beside the export. With `demographics`, those are questions as well as attributes.
+    A doubt about respondents, consent or layout is an error; the others are in the survey's `origin["doubts"]`.
     """
     if isinstance(source, Survey):
         if codebook or qsf or demographics:
@@ -48,7 +50,8 @@ def read_survey(
         return source
     export = understand(source, codebook=codebook, qsf=qsf)
     with about(source_name(source)):
-        survey = build(export, demographics=demographics)
+        survey = build_around_faults(export, demographics=demographics)
+        stop_if_in_doubt(export)
         if not survey.responded.any():
             aside = " other than demographics" if survey.attributes else ""
             raise NarrivaError(
@@ -58,6 +61,12 @@ def read_survey(
     files = {"file": source, "codebook": codebook, "qsf": qsf}
     file_names = {key: Path(file).name for key, file in files.items() if isinstance(file, str | Path)}
     origin = {**survey.origin, **file_names, "demographics": demographics}
+    origin["doubts"] = [as_dict(doubt) for doubt in open_doubts(export)]
+    origin["group_orders"] = {
+        column.name: list(column.options)
+        for column in export.used_as(ATTRIBUTE) + export.used_as(QUESTION)
+        if column.ordered and column.name in survey.attributes
+    }
     return replace(survey, origin=origin, identities=identities_of(export))
 
 
@@ -65,8 +74,11 @@ def understand(source: Source, *, codebook: File = None, qsf: File = None) -> Ex
     """Read the file, infer what each column is, and apply the codebook if there is one."""
     export = _read(source, Path(qsf) if qsf else None)
     export.row_digests = digest_rows(export)
+    if codebook and (wording_table := wording_table_of(Path(codebook))):
+        apply_wording(export, wording_table)
     with about(source_name(source)):
         infer(export)
+    find_doubts(export)
     if codebook:
         apply_codebook(export, Path(codebook))
     return export

@@ -12,6 +12,7 @@ import numpy as np
 from narriva.arrays import Flags, Floats, Ints, Runs
 from narriva.errors import NarrivaError, hint
 from narriva.seeds import digest
+from narriva.surveys.inference.scales import in_order
 from narriva.surveys.inference.sensitivity import reasons_to_withhold
 from narriva.surveys.question import Answer, Question
 
@@ -100,6 +101,12 @@ class Survey:
     def withheld(self) -> list[str]:
         """For each question, why it is kept from a remote model, or ""."""
         return reasons_to_withhold(self.questions, self.origin)
+
+    def groups(self, attribute: str) -> list[str]:
+        """Return the attribute's values in the order of its scale, or else of the alphabet."""
+        values = set(self.attributes[attribute]) - {""}
+        stated = [value for value in self.origin.get("group_orders", {}).get(attribute, ()) if value in values]
+        return [*stated, *in_order(sorted(values.difference(stated)))[0]]
 
     def history(self, respondent: str) -> list[Answer]:
         """Return the respondent's answers, in the order of the questions."""

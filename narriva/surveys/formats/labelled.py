@@ -10,12 +10,15 @@ import pandas as pd
 
 from narriva.errors import NarrivaError
 from narriva.surveys.cells import Cells
-from narriva.surveys.column import FREE_TEXT, Column, Export
+from narriva.surveys.column import FREE_TEXT, TICK, Column, Export
 from narriva.surveys.files import check_size, opening
 from narriva.surveys.formats.markup import unmarked
 from narriva.surveys.formats.qualtrics import interpret
 from narriva.surveys.inference import domains
+from narriva.surveys.inference.derived import DERIVED
+from narriva.surveys.inference.grids import YES_NO
 from narriva.surveys.inference.names import plain
+from narriva.surveys.inference.scales import never_offered
 from narriva.surveys.inference.write_ins import RARE, find_write_ins
 from narriva.surveys.labels import is_no_answer, is_off_scale, number
 from narriva.surveys.question import DEMOGRAPHIC
@@ -23,12 +26,15 @@ from narriva.text import fold
 
 SUFFIXES = {".sav": "SPSS", ".zsav": "SPSS", ".por": "SPSS", ".dta": "Stata"}
 _LONGEST_LABEL = {"SPSS": 255, "Stata": 80}
-_DERIVED_NAME = re.compile(r".*(count|flag|sum|index|score|recode|total|correct|oe ?\d?)|(flag|num|tot) .*|filter")
+_DERIVED_NAME = re.compile(
+    r".*((?<!ac)(?<!dis)count|flag|sum|index|score|recode|total|correct|oe ?\d?)|(flag|num|tot) .*|filter"
+)
 _DERIVED_LABEL = re.compile(
     r"(flag|count|sum|index|recode|derived|computed|constructed|total)\b|number of .*(correct|answer|item)"
 )
 _PANEL_TOPICS = {"party|ideo|reg$|vote": "politics", "relig|born|attend": "religion", "race|hisp": "ethnicity"}
 _LONGEST_SCALE = 12
+_INTERVIEWERS_DK = re.compile(r"dk\b.*")
 
 
 def read(path: Path) -> Export:
@@ -38,20 +44,47 @@ def read(path: Path) -> Export:
     kind = SUFFIXES[suffix]
     load = getattr(pyreadstat, f"read_{suffix[1:].removeprefix('z')}")
     with opening(path, f"a file of {kind}"):
-        _, meta = load(path, metadataonly=True)
+        # Only with `user_missing` does the metadata say which codes are declared missing. Without it they are blank.
+        with_missing_codes = {} if suffix == ".por" else {"user_missing": True}
+        _, meta = load(path, metadataonly=True, **with_missing_codes)
         check_size(path, meta.number_rows or 0, meta.number_columns)
-        table, meta = load(path)
+        table, _ = load(path)
     filled = (table.notna() & (table != "")).any(axis=1).to_numpy()
     if not filled.any():
         raise NarrivaError(f"{path} has no rows of data.")
     columns = [_column(table[name][filled], meta) for name in table.columns]
     export = Export(kind, columns, rows=np.flatnonzero(filled) + 1)
+    for response_set in (meta.mr_sets or {}).values():
+        _mark_select_all(response_set, export, table[filled])
     if not filled.all():
         export.dropped["empty"] = int((~filled).sum())
     cut_off = [name for name, label in meta.column_names_to_labels.items() if _may_be_cut_off(label or "", kind)]
     if cut_off:
         export.notes.append(f"The wording of {', '.join(cut_off)} may be cut off. A codebook can complete it.")
     return export
+
+
+def _mark_select_all(response_set: Mapping[str, Any], export: Export, table: pd.DataFrame) -> None:
+    """Make ticks of the variables that SPSS groups as a multiple response set with one counted value."""
+    members = {name.casefold() for name in response_set["variable_list"]}
+    parts = [column for column in export.columns if column.name.casefold() in members and not column.use]
+    if not response_set["is_dichotomy"] or response_set["counted_value"] is None or not parts:
+        return
+    stem = unmarked(response_set["label"] or "")
+    was_asked = np.any([column.cells.given for column in parts], axis=0)
+    for column in parts:
+        is_ticked = Cells.of(table[column.name]).among([str(response_set["counted_value"])])
+        column.cells = Cells((~is_ticked).astype(np.int8), YES_NO).where(was_asked)
+        column.options, column.ordered, column.kind, column.together = YES_NO, False, TICK, parts[0].name
+        if stem and " - " not in column.text and not column.text.startswith(stem):
+            column.text = f"{stem} - {column.text}"
+
+
+def _is_declared_missing(code: Any, name: str, meta: Any) -> bool:
+    """Return whether the code is in one of SPSS's missing ranges, or is one of Stata's `.a` to `.z`."""
+    if isinstance(code, str) and meta.readstat_variable_types[name] != "string":
+        return True
+    return any(bounds["lo"] <= code <= bounds["hi"] for bounds in meta.missing_ranges.get(name, ()))
 
 
 def _may_be_cut_off(label: str, kind: str) -> bool:
@@ -62,14 +95,18 @@ def _may_be_cut_off(label: str, kind: str) -> bool:
 def _column(values: pd.Series, meta: Any) -> Column:
     name = str(values.name)
     column = Column(name, _wording(name, meta.column_names_to_labels.get(name) or ""), Cells.of(values))
-    labels = {code: unmarked(str(label)) for code, label in meta.variable_value_labels.get(name, {}).items()}
+    labels = {
+        code: unmarked(str(label))
+        for code, label in meta.variable_value_labels.get(name, {}).items()
+        if not _is_declared_missing(code, name, meta)
+    }
     if labels:
         _apply_labels(column, labels)
     if name.upper().startswith("F_"):
         column.domain = DEMOGRAPHIC
         column.sensitive = _panel_topic(name)
-    elif _is_derived(column, unlabelled=bool(meta.variable_value_labels) and not labels):
-        column.leave_out("a count or a flag derived from other answers")
+    elif _is_derived(column, unlabelled=bool(meta.variable_value_labels) and name not in meta.variable_value_labels):
+        column.leave_out(DERIVED)
     elif meta.readstat_variable_types[name] == "string" and name.upper().endswith(("_TEXT", "_OE", "_OTH")):
         column.leave_out(FREE_TEXT)
     else:
@@ -97,17 +134,23 @@ def _wording(name: str, label: str) -> str:
         first_word = spaced[1]
         if first_word.isupper() and first_word.upper() in (upper_name, upper_name.split("_W")[0]):
             label = label[spaced.end() :]
-    return unmarked(label) or name
+    # Qualtrics puts a select-all's option straight after "Selected Choice".
+    return re.sub(r" - Selected Choice (?!- )", " - ", unmarked(label)) or name
 
 
 def _apply_labels(column: Column, labels: Mapping[Any, str]) -> None:
     """Replace the column's codes by their value labels, set its options, and blank the codes for no answer."""
     by_code = {f"{code:.15g}" if isinstance(code, float) else str(code): label for code, label in labels.items()}
-    # "Don't know" under a negative code was recorded by an interviewer, not offered.
+    by_code = {code: label or _name_for_empty_label(code, by_code) for code, label in by_code.items()}
+    not_offered = never_offered(list(by_code.values()))
+    # "Don't know" under a negative code was recorded by an interviewer, not offered. So was an unused "DK".
     missing = {
         code
         for code, label in by_code.items()
-        if is_no_answer(label, list(by_code.values())) or (code.startswith("-") and is_off_scale(label))
+        if is_no_answer(label, list(by_code.values()))
+        or label in not_offered
+        or (code.startswith("-") and is_off_scale(label))
+        or (_INTERVIEWERS_DK.fullmatch(fold(label)) and code not in column.cells.counts)
     }
     answers = {code: label for code, label in by_code.items() if code not in missing}
     unlabelled = [code for code in column.cells.counts if code not in by_code]
@@ -122,6 +165,14 @@ def _apply_labels(column: Column, labels: Mapping[Any, str]) -> None:
     answers = {code: spellings.setdefault(fold(label), label) for code, label in answers.items()}
     column.options = _options_in_order(answers)
     column.cells = column.cells.relabel(lambda code: answers.get(code, ""))
+
+
+def _name_for_empty_label(code: str, labels: Mapping[str, str]) -> str:
+    """Return "Ticked" beside a lone "Not ticked", and so on. Otherwise the code stands for itself."""
+    others = [label for label in labels.values() if label]
+    if len(labels) == 2 and others and others[0].casefold().startswith("not "):
+        return others[0].partition(" ")[2].capitalize()
+    return code
 
 
 def _options_in_order(labels: Mapping[str, str]) -> tuple[str, ...]:
@@ -142,8 +193,10 @@ def _is_derived(column: Column, *, unlabelled: bool) -> bool:
     text = fold(column.text)
     if "?" in text or re.search(r"\b(id|weight|wt|wgt|qkey)\b|id$|weight", f"{name} {text}"):
         return False
-    if _DERIVED_LABEL.match(text) or (_DERIVED_NAME.fullmatch(name) and not re.search(r"\b(you|your|i)\b", text)):
+    if domains.domain(column.name, column.text, column.options, on_a_common_scale=False) == DEMOGRAPHIC:
+        return False
+    is_about_the_person = re.search(r"\b(you|your|i|my)\b", text)
+    if not is_about_the_person and (_DERIVED_LABEL.match(text) or _DERIVED_NAME.fullmatch(name)):
         return True
-    is_demographic = domains.domain(column.name, column.text, (), on_a_common_scale=False) == DEMOGRAPHIC
     numeric = all(number(label) is not None for label in column.cells.counts)
-    return unlabelled and numeric and column.text == column.name and not is_demographic
+    return unlabelled and numeric and column.text == column.name

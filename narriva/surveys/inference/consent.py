@@ -114,7 +114,7 @@ def refusals(column: Column, export: Export) -> Flags | None:
     if len(counts) == 1 and not refused.any():
         # A box to tick. A blank beside other answers may be a refusal, or a gap in the export.
         return None if _answered(export, column.cells.among(BLANKS)) else refused
-    if None in verdicts.values():
+    if None in verdicts.values() or refused.all():
         return None
     if not has_wording(column.text) and len(counts) > 1 and column not in export.used_as("")[:_FIRST_FEW]:
         name = _NAME.fullmatch(unaccented(plain(column.name)))

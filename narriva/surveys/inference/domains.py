@@ -29,7 +29,7 @@ _SEXES = (
     {"masculino", "femenino"}, {"masculino", "feminino"}, {"uomo", "donna"}, {"man", "vrouw"}, {"男", "女"},
 )  # fmt: skip
 _LONGEST_HEADING = 7
-_OWN_FACT = re.compile(
+_ASKS_FOR_A_DEMOGRAPHIC = re.compile(
     rf"\b(what (is|was)|what's|describes?|indicate|select|specify|enter) your ({_QUALIFIERS} )*{_FACTS}\b"
     r"|how old are you"
     r"|(what|which) year were you born|highest (degree|level|education)|(what|which) (\w+ )?(state|region|country"
@@ -82,7 +82,7 @@ def domain(name: str, text: str, options: Sequence[str], *, on_a_common_scale: b
 def _is_demographic(name: str, text: str, options: Sequence[str], *, on_a_common_scale: bool) -> bool:
     wording = without_assurances(text)
     labels = {unaccented(option) for option in options}
-    if _OWN_FACT.search(wording) or any(sexes <= labels for sexes in _SEXES):
+    if _ASKS_FOR_A_DEMOGRAPHIC.search(wording) or any(sexes <= labels for sexes in _SEXES):
         return True
     # "Income" is a fact about the person, unless it is answered as the survey's other items are.
     if not on_a_common_scale and _has_demographic_heading(name, wording):

@@ -14,30 +14,35 @@ _FALSE_ALARMS = 0.01
 
 
 def find_gates(questions: list[Column]) -> None:
-    """A question gates a later one if some of its answers all but rule that one out, and the rest lead to it."""
+    """Record in each question's `follows` the earlier questions that gate it.
+
+    A question gates a later one if some of its answers all but rule that one out, and the rest lead to it.
+    """
     if len(questions) < 2:
         return
     rows = slice(None, None, -(-len(questions[0].cells) // _LOOKED_AT))
     present = np.column_stack([column.cells[rows].given for column in questions])
-    chosen = [_branches(column, rows) for column in questions]
-    gates = [(place, own) for place, branches in enumerate(chosen) for own in branches]
-    runs = Runs([own.shape[0] for _, own in gates])
-    one_hot = sparse.vstack([own for _, own in gates], format="csr")
-    sizes, went_on = one_hot.sum(axis=1), (one_hot @ present.astype(np.float32)).T
-    shut = went_on <= _STRAYS * sizes
-    everyone, stopped = runs.sum(sizes), runs.sum(shut * sizes)
-    passed = runs.sum(~shut * went_on)
-    rate = passed / np.maximum(everyone - stopped, 1)
+    gates = [(place, branches) for place, column in enumerate(questions) for branches in _branches(column, rows)]
+    by_gate = Runs([branches.shape[0] for _, branches in gates])
+    took_branch = sparse.vstack([branches for _, branches in gates], format="csr")  # (branches, people)
+    branch_sizes = took_branch.sum(axis=1)
+    went_on = (took_branch @ present.astype(np.float32)).T  # (questions, branches)
+    is_closed = went_on <= _STRAYS * branch_sizes
+    everyone = by_gate.sum(branch_sizes)
+    stopped = by_gate.sum(is_closed * branch_sizes)  # (questions, gates)
+    passed = by_gate.sum(~is_closed * went_on)
+    pass_rate = passed / np.maximum(everyone - stopped, 1)
     # The chance that so many would skip the follow-up anyway.
     log_chance = (1 - 2 * _STRAYS) * stopped * np.log1p(-np.minimum(passed / np.maximum(everyone, 1), 0.999))
-    found = (rate >= _OPEN_RATE) & (log_chance < np.log(_FALSE_ALARMS / len(questions) ** 2))
-    for later, gate in zip(*np.nonzero(found), strict=True):
-        if gates[gate][0] < later:
-            questions[later].follows.add(questions[gates[gate][0]].name)
+    is_gated = (pass_rate >= _OPEN_RATE) & (log_chance < np.log(_FALSE_ALARMS / len(questions) ** 2))
+    for later, gate in zip(*np.nonzero(is_gated), strict=True):
+        earlier = gates[gate][0]
+        if earlier < later:
+            questions[later].follows.add(questions[earlier].name)
 
 
 def _branches(column: Column, rows: slice) -> list[sparse.csr_array]:
-    """Who chose each option; for a select-all, who did and did not tick each."""
+    """Return who chose each option, shape (options, people). A select-all gives one such array for each box."""
     cells = column.cells[rows]
     if column.kind == SELECT_ALL:
         ticks = (who_ticked(cells, option) for option in column.options)

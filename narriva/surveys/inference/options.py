@@ -6,7 +6,8 @@ from collections.abc import Mapping
 
 from narriva.surveys.column import FREE_TEXT, JOIN, QUESTION, SELECT_ALL, SLIDER, Column
 from narriva.surveys.inference import names, numbers
-from narriva.surveys.inference.scales import in_order, looks_ordered
+from narriva.surveys.inference.joined import JOINED, likely_separator, split_labels
+from narriva.surveys.inference.scales import in_order, looks_ordered, never_offered
 from narriva.surveys.inference.ticks import find_ticks
 from narriva.surveys.inference.write_ins import MANY_OPTIONS, RARE, find_write_ins, is_stock_answer, ticks_per_option
 from narriva.surveys.labels import is_no_answer, is_off_scale, number
@@ -50,13 +51,26 @@ def take_as_options(column: Column) -> None:
     column.options, column.ordered = in_order(column.cells.counts)
 
 
+def split_at(column: Column, separator: str) -> None:
+    """Make the column a select-all whose cells join their answers with `separator`."""
+    if column.kind == SELECT_ALL:
+        return
+    parts = split_labels(column, separator)
+    chosen = ticks_per_option(column.cells.counts, parts)
+    rare = find_write_ins(chosen, (), expected=True)
+    column.kind = SELECT_ALL
+    column.separator = separator
+    _set_options(column, parts, [label for label in chosen if label not in rare], rare)
+
+
 def _spellings(counts: Mapping[str, int]) -> dict[str, str]:
     """Return each label's commonest spelling, or "" if it stands for no answer."""
     best: dict[str, str] = {}
     for label, _ in Counter(counts).most_common():
         best.setdefault(fold(label), whole(label))
     few = list(counts)[:MANY_OPTIONS]
-    return {label: "" if is_no_answer(label, few) else best[fold(label)] for label in counts}
+    not_offered = never_offered(few)
+    return {label: "" if is_no_answer(label, few) or label in not_offered else best[fold(label)] for label in counts}
 
 
 def _from_numbers(column: Column) -> bool:
@@ -88,6 +102,9 @@ def _from_words(column: Column, common: set[str], write_ins: bool) -> None:
     """Take the answers for options, with the write-ins pooled, or leave the column out if it is free text."""
     if parts := find_ticks(column.cells.counts, column.text):
         column.kind = SELECT_ALL
+    elif likely_separator(column):
+        column.leave_out(JOINED)
+        return
     else:
         parts = {label: [label] for label in column.cells.counts}
     chosen = ticks_per_option(column.cells.counts, parts)
@@ -99,8 +116,12 @@ def _from_words(column: Column, common: set[str], write_ins: bool) -> None:
     if reason := names.telling_values(options):
         column.leave_out(reason)
         return
-    if rare:
-        options.append(RARE)
+    _set_options(column, parts, options, rare)
+
+
+def _set_options(column: Column, parts: Mapping[str, list[str]], offered: list[str], rare: list[str]) -> None:
+    """Order the options, and pool the rare answers. `parts` lists the answers in each cell's label."""
+    options = [*offered, RARE] if rare else offered
     column.options, ordered = in_order(options)
     column.ordered = ordered and column.kind != SELECT_ALL
     column.cells = column.cells.relabel(

@@ -23,13 +23,13 @@ _POINT = re.compile(r"\(?([-+]?\d+)\)?(?:$|[ .:=)]+(?![\d\s,.]|- ?\W?\d|to \W?\d
 
 
 def point(label: str) -> float | None:
-    """The number of a scale point, as in "7 = very much" or "Agree (4)"."""
-    found = None if _UNIT.search(label) else _POINT.match(label)
-    return float(found[1] or found[2]) if found else None
+    """Return the number of a scale point, as in "7 = very much" or "Agree (4)"."""
+    match = None if _UNIT.search(label) else _POINT.match(label)
+    return float(match[1] or match[2]) if match else None
 
 
 def amount(label: str) -> float | None:
-    """Where a range starts, nudged for "less than" and "more than". Time is in days."""
+    """Return where a range starts, nudged for "less than" and "more than". Time is in days."""
     if _NOTHING.fullmatch(label):
         return -math.inf
     count, unit = _COUNT.search(label), _UNIT.search(label)
@@ -40,7 +40,7 @@ def amount(label: str) -> float | None:
 
 
 def rate(label: str) -> float | None:
-    """Times a day."""
+    """Return how many times a day the label stands for, or None if it is no frequency."""
     if _NOTHING.fullmatch(label):
         return -math.inf
     if rare := re.fullmatch(r"(less (often|frequently)|rarely|seldom|hardly ever)|(almost )?constantly", label):
@@ -65,4 +65,7 @@ def _value(count: re.Match[str] | None) -> float:
 
 
 def _nudge(label: str) -> float:
-    return -1e-3 if _BELOW.search(label) else 1e-3 if _ABOVE.search(label) else 0
+    """Return a small step down for "less than", up for "more than", and otherwise zero."""
+    if _BELOW.search(label):
+        return -1e-3
+    return 1e-3 if _ABOVE.search(label) else 0

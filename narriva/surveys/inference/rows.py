@@ -2,9 +2,7 @@
 
 import hashlib
 import hmac
-import json
 import re
-from collections import Counter
 
 import numpy as np
 
@@ -32,24 +30,6 @@ def drop_unusable_rows(export: Export) -> None:
             drop(export, refused, f'refused consent in "{column.name[:60]}"')
     for column in columns:
         column.leave_out("consent to take part")
-
-
-def check_consent(export: Export) -> None:
-    """Raise an error, with the codebook lines that settle it, if it is not known who refused consent."""
-    if not export.unclear_consent:
-        return
-    column = export.unclear_consent[0]
-    counts = Counter(column.cells.counts)
-    values = [f'"{label}" ({count:,})' for label, count in counts.most_common()]
-    if blanks := int((~column.cells.given).sum()):
-        values.append(f"blank ({blanks:,})")
-    name = json.dumps(column.name, ensure_ascii=False)
-    commonest = json.dumps(counts.most_common(1)[0][0], ensure_ascii=False)
-    raise NarrivaError(
-        f"{name} looks like consent to take part, but its values do not tell who refused: {', '.join(values)}. "
-        f"Write the values that mean yes in a file, as in `keep_rows: {{{name}: [{commonest}]}}`, and pass it with "
-        f"--codebook. If it is an ordinary question, write `columns: {{{name}: {{use: question}}}}` instead."
-    )
 
 
 def drop(export: Export, rows: Flags, reason: str) -> None:

@@ -6,7 +6,7 @@ from functools import lru_cache, partial
 from itertools import combinations
 
 from narriva.surveys.inference import quantities
-from narriva.surveys.labels import is_off_scale, number
+from narriva.surveys.labels import is_no_answer, is_off_scale, number
 from narriva.text import fold
 
 Places = list[float | None]
@@ -24,6 +24,11 @@ _LADDERS = (
         "a great deal|very much", "all|all or almost all|completely",
     ),
     (
+        "no|none|zero", "very (low|little)|minimal", "low|little|limited|basic|beginner|novice",
+        "medium|moderate|average|intermediate|some", "high|good|advanced", "very (high|good)",
+        "full|complete|expert|extensive",
+    ),
+    (
         "(less than|some|no|did not \\w+) (an? )?high ?school( diploma| degree)?|primary|no formal",
         "high ?school|secondary|ged", "vocational|trade", "some (college|university)", "associate'?s?",
         "bachelor.?s?|college (graduate|degree)|undergraduate", "master.?s?|(post-?)?graduate( degree|/professional)",
@@ -35,10 +40,12 @@ _DEGREES = {
     "somewhat|partly|partially|tend to|rather|probably": 1,
     "moderately": 1.3,
     "fairly|quite|mostly|pretty": 1.6,
-    "very( much)?|strongly|highly|much|definitely|far": 3,
+    "very( much)?|a lot|a great deal|strongly|highly|much|definitely|far": 3,
     "extremely|completely|totally|absolutely|entirely|fully|perfectly": 4,
 }
 _PLAIN_DEGREE = 2
+_NOT_VERY = -0.4
+_NOT_AT_ALL = -5
 _OPPOSITES = (
     ("oppose|against", "support|favou?r"), ("poor|bad", "good|well"), ("worse", "better"), ("low(er)?", "high(er)?"),
     ("liberal|left", "conservative|right"), ("negative(ly)?", "positive(ly)?"), ("difficult|hard", "easy"),
@@ -47,22 +54,48 @@ _OPPOSITES = (
 )  # fmt: skip
 _SUPERLATIVES = {"excellent": "extremely good", "terrible": "extremely bad", "awful": "extremely bad"}
 _MIDDLE = re.compile(
-    r"\b(neither|neutral|middle|undecided|the same|might or might not)\b|^(fair|average|moderate|ok|okay|medium)$"
+    r"\b(neither|neutral|middle|undecided|the same|equally|might or might not)\b|^(fair|average|moderate|ok|okay|medium)$"
 )
 _NEGATION = re.compile(r"\b(?:not|don't)( at all| too| very| so| that| really)?\b( at all)?")
 _PREFIX = re.compile(r"(un|dis|in|im|ir|il|non|mis)-?(?=\w{4})")
+_NEVER_OFFERED = re.compile(r"\W*(off-?line|not online|non-?(internet )?users?)( \(.*\))?\W*")
+_ASKS_FOR_A_DEGREE = re.compile(r"\bhow (?!(do|did|does|would|will|can|should|is|are|was|have)\b)|extent|\brate\b")
+_NAMES_A_DEGREE = re.compile(
+    r"\b(very|somewhat|slightly|extremely|strongly|fairly|quite|rather|mostly|never|always|often|rarely|neutral|neither"
+    r"|more|less|\w*agree)\b"
+)
+_ASKS_IN_ENGLISH = re.compile(r"\b(which|what|who|where|why|when|how|you|your|the|should|may)\b")
 
 
 def in_order(labels: Iterable[str]) -> tuple[tuple[str, ...], bool]:
-    """Off-scale options last, and the rest in scale order or, if that is unknown, as they came."""
+    """Return the labels in scale order or else as they came, with those off the scale last, and whether it is known."""
     return _in_order(tuple(labels))
 
 
 def looks_ordered(options: Sequence[str]) -> bool:
-    """Whether options that a file lists in some order are a scale, and not just a list."""
+    """Return whether options that a file lists in some order are a scale, and not just a list."""
     on_scale = [label for label in options if not is_off_scale(label)]
     parts = (on_scale, on_scale[1:-1], *(combinations(on_scale, len(on_scale) - 1) if 3 < len(on_scale) < 10 else ()))
     return any(len(part) >= min(3, len(on_scale)) and in_order(part)[1] for part in parts)
+
+
+def may_be_a_scale(text: str, options: Sequence[str]) -> bool:
+    """Return whether options whose order is unknown may have one. Only English wording can rule that out."""
+    on_scale = [fold(label) for label in options if not is_off_scale(label)]
+    if len(on_scale) < 3:
+        return False
+    degrees = sum(bool(_NAMES_A_DEGREE.search(label)) for label in on_scale)
+    return degrees > 1 or bool(_ASKS_FOR_A_DEGREE.search(fold(text))) or not _ASKS_IN_ENGLISH.search(fold(text))
+
+
+def never_offered(labels: Sequence[str]) -> list[str]:
+    """Return the labels, such as "Offline" beside a scale, that mark who was not asked."""
+    marks = [label for label in labels if _NEVER_OFFERED.fullmatch(fold(label))]
+    if not marks:
+        return []
+    others = [label for label in labels if label not in marks and not is_no_answer(label)]
+    is_a_choice = any(re.search(r"on-?line|\busers?\b", fold(label)) for label in others)
+    return marks if not is_a_choice and looks_ordered(others) else []
 
 
 @lru_cache(maxsize=1000)
@@ -82,25 +115,25 @@ def _each(place: Callable[[str], float | None], labels: list[str]) -> Places:
 
 
 def _amounts(labels: list[str]) -> Places:
-    """Only where the labels differ by little more than their amounts: "Plan 9 from Outer Space" is no quantity."""
+    """Return each label's amount, if the labels differ by little else: "Plan 9 from Outer Space" is no quantity."""
     wordy = any(len(re.findall(r"[a-z]+", label)) > 8 for label in labels)
-    named = len({found[0] for label in labels if (found := re.match(r"[a-z]{3,}", label))}) > 4
+    named = len({first_word[0] for label in labels if (first_word := re.match(r"[a-z]{3,}", label))}) > 4
     return [None] if wordy or named else _each(quantities.amount, labels)
 
 
 def _rung(ladder: Sequence[str], label: str) -> float | None:
-    """The first rung that the label names, and of those the longest."""
-    found = [
+    """Return the place of the rung that the label names first. Of two that start together, the longer counts."""
+    mentions = [
         (match.start(), -len(match[0]), place)
         for place, rung in enumerate(ladder)
         for phrase in re.split(r"\|(?![^(]*\))", rung)
         if (match := re.search(rf"\b(?:{phrase})\b", label))
     ]
-    return min(found)[2] if found else None
+    return min(mentions)[2] if mentions else None
 
 
 def _graded(labels: list[str]) -> Places:
-    """Degrees of one quality and of its opposite, such as "somewhat agree" and "strongly disagree"."""
+    """Place degrees of one quality and of its opposite, such as "somewhat agree" and "strongly disagree"."""
     parts = [None if _MIDDLE.search(label) else _degree(_SUPERLATIVES.get(label, label)) for label in labels]
     vocabulary = {word for part in parts if part for word in part[1]}
     places: Places = []
@@ -109,24 +142,32 @@ def _graded(labels: list[str]) -> Places:
         degree, words = part or (0.0, [])
         signed = [_polarity(word, vocabulary) for word in words]
         places.append(degree * (-1) ** sum(negative for _, negative in signed))
-        qualities |= {frozenset(word for word, _ in signed)} if words else set()
+        if words:
+            qualities.add(frozenset(word for word, _ in signed))
     return places if len(qualities) <= 1 else [None]
 
 
 def _degree(label: str) -> tuple[float, list[str]]:
-    """How strong a label is, below zero if it says "not"; and its other words."""
+    """Return how strong a label is, which is below zero if it says "not", and the label's other words."""
     label = re.sub(r"\(.*\)", "", label)
     degree = float(_PLAIN_DEGREE)
     if negation := _NEGATION.search(label):
-        degree = -5 if "at all" in label else -0.4 if negation[1] else -degree
+        if "at all" in label:
+            degree = _NOT_AT_ALL
+        elif negation[1]:
+            degree = _NOT_VERY
+        else:
+            degree = -degree
         label = label.replace(negation[0], " ").replace("at all", " ")
     for pattern, strength in _DEGREES.items():
-        label, found = re.subn(rf"\b({pattern})\b", " ", label)
-        degree = strength * (1 if degree > 0 else -1) if found else degree
+        label, matches = re.subn(rf"\b({pattern})\b", " ", label)
+        if matches:
+            degree = strength if degree > 0 else -strength
     return degree, [word for word in re.findall(r"[\w'-]+", label) if word not in ("i", "do", "the", "a", "yes")]
 
 
 def _polarity(word: str, vocabulary: set[str]) -> tuple[str, bool]:
+    """Return the quality that the word names, and whether it names its opposite, as "unsafe" does of "safe"."""
     for low, high in _OPPOSITES:
         if re.fullmatch(f"{low}|{high}", word):
             return high, bool(re.fullmatch(low, word))

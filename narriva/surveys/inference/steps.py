@@ -4,6 +4,7 @@ from collections import defaultdict
 
 from narriva.surveys.column import ATTRIBUTE, FREE_TEXT, LONG, QUESTION, Column, Export
 from narriva.surveys.inference import domains, grids, piping, rows
+from narriva.surveys.inference.derived import leave_out_derived
 from narriva.surveys.inference.gates import find_gates
 from narriva.surveys.inference.options import find_options, is_age
 from narriva.surveys.inference.roles import assign_roles, common_labels
@@ -14,7 +15,7 @@ from narriva.text import fold
 
 
 def infer(export: Export) -> None:
-    """Decides whatever the format's reader left open."""
+    """Decide whatever the format's reader left open."""
     worded = export.used_as("")
     assign_roles(export)
     rows.drop_unusable_rows(export)
@@ -28,6 +29,7 @@ def infer(export: Export) -> None:
     if export.format != LONG:
         piping.resolve_all(export)
         piping.add_conditions(export)
+        leave_out_derived(export.used_as(QUESTION))
         _tell_apart(export.used_as(QUESTION))
     find_gates(export.used_as(QUESTION))
     _mark_follow_ups(export)
@@ -66,7 +68,7 @@ def _label(column: Column, common: set[str]) -> None:
 
 
 def _tell_apart(questions: list[Column]) -> None:
-    """Columns that read the same followed different scenarios, which the file does not hold."""
+    """Number the columns that read the same. They followed different scenarios, which the file does not hold."""
     alike: dict[object, list[Column]] = defaultdict(list)
     for column in questions:
         alike[fold(column.text), tuple(column.context.items())].append(column)

@@ -31,7 +31,7 @@ _STOCK_WORDS = re.compile(
 
 def is_stock_answer(label: str) -> bool:
     """Return whether the label has only the words of everyday options, so that it can tell nothing about anybody."""
-    return not _own_words(label, ()) and not names.telling_values([label])
+    return not _unusual_words(label, ()) and not names.telling_values([label])
 
 
 def find_write_ins(counts: Mapping[str, int], common: Collection[str], *, expected: bool) -> list[str]:
@@ -43,8 +43,8 @@ def find_write_ins(counts: Mapping[str, int], common: Collection[str], *, expect
     total = sum(counts.values())
     rare = [label for label in _rare_labels(counts, expected=expected) if fold(label) not in common]
     usual = [label for label in counts if label not in rare]
-    known_words = {word for label in usual for word in words(label)}
-    harmless = [label for label in rare if _adds_little(label, known_words)]
+    knunusual_words = {word for label in usual for word in words(label)}
+    harmless = [label for label in rare if _adds_little(label, knunusual_words)]
     offered = {label for label in harmless if is_off_scale(label)}
     if len(counts) <= MANY_OPTIONS and len(rare) <= _LONGEST_SCALE:
         offered |= set(filter(is_stock_answer, rare))
@@ -78,12 +78,12 @@ def _rare_labels(counts: Mapping[str, int], *, expected: bool) -> list[str]:
     ]
 
 
-def _own_words(label: str, known_words: Collection[str]) -> list[str]:
-    return [word for word in words(label) if word not in known_words and not _STOCK_WORDS.fullmatch(word)]
+def _unusual_words(label: str, knunusual_words: Collection[str]) -> list[str]:
+    return [word for word in words(label) if word not in knunusual_words and not _STOCK_WORDS.fullmatch(word)]
 
 
-def _adds_little(label: str, known_words: Collection[str]) -> bool:
-    """Return whether the label has at most one word of its own, and that is no name: "Sometimes Jo does" has one."""
-    own_words = _own_words(label, known_words)
+def _adds_little(label: str, knunusual_words: Collection[str]) -> bool:
+    """Return whether the label has at most one unusual word, and that is no name: "Sometimes Jo does" has one."""
+    unusual_words = _unusual_words(label, knunusual_words)
     capitalised = {word.casefold() for word in re.findall(r"\w+", label)[1:] if word.istitle()}
-    return len(own_words) <= 1 and not capitalised.intersection(own_words) and not names.telling_values([label])
+    return len(unusual_words) <= 1 and not capitalised.intersection(unusual_words) and not names.telling_values([label])

@@ -1,0 +1,160 @@
+"""What the reader could only guess about a file, and the codebook lines that settle each guess."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import replace
+from typing import Any
+
+import yaml
+
+from narriva.errors import NarrivaError
+from narriva.surveys.building import build
+from narriva.surveys.column import EXCLUDED, QUESTION, SELECT_ALL, WEIGHT, Column, Doubt, Export
+from narriva.surveys.inference.derived import DERIVED
+from narriva.surveys.inference.joined import JOINED, likely_separator
+from narriva.surveys.inference.scales import may_be_a_scale
+from narriva.surveys.inference.sensitivity import has_wording
+from narriva.surveys.question import DEMOGRAPHIC
+from narriva.surveys.survey import Survey
+
+Setting = tuple[str, ...]
+"""Something that a codebook can state: a section, as in `("wording",)`, or `("columns", name, key)`."""
+UNREADABLE = "it cannot be read"
+_NO_WORDING = (
+    "No real wording, so that personas say little and a remote model gets the answers only with --sensitive. "
+    "Give the text, or pass a table of codes and texts as --codebook."
+)
+_NO_ORDER = "No order was found. List the options in scale order, or say `ordered: false` if they are no scale."
+_UNRESOLVED_PIPE = re.compile(r"its piped text .* cannot be resolved")
+
+
+def find_doubts(export: Export) -> None:
+    """Add the doubts about single columns that inference leaves."""
+    for column in export.columns:
+        export.doubts.extend(_doubts_about(column))
+
+
+def remove_settled(export: Export, stated: Collection[Setting]) -> None:
+    """Remove each doubt whose lines the codebook answers, whichever way, or whose column it takes out of use."""
+    columns = export.by_name
+
+    def is_settled(doubt: Doubt) -> bool:
+        if any(setting in stated for setting in _settings_in(doubt.codebook)):
+            return True
+        if doubt.stops or doubt.column is None:
+            return False
+        return ("columns", doubt.column, "use") in stated and columns[doubt.column].use != QUESTION
+
+    export.doubts = [doubt for doubt in export.doubts if not is_settled(doubt)]
+
+
+def build_around_faults(export: Export, *, demographics: bool) -> Survey:
+    """Build the survey. A column that cannot be built is left out, with a doubt that gives the cause."""
+    try:
+        return build(export, demographics=demographics)
+    except NarrivaError:
+        for column in export.used_as(QUESTION) + export.used_as(WEIGHT):
+            _leave_out_if_faulty(column, export, demographics)
+    return build(export, demographics=demographics)
+
+
+def open_doubts(export: Export) -> list[Doubt]:
+    """Return every doubt that is not settled, starting with those that stop a compile."""
+    doubts = [*map(_consent_doubt, export.unclear_consent), *export.doubts]
+    return sorted(doubts, key=lambda doubt: not doubt.stops)
+
+
+def stop_if_in_doubt(export: Export) -> None:
+    """Raise an error, with the lines that settle them, if there are doubts about respondents, consent or layout."""
+    if messages := [_as_error(doubt) for doubt in open_doubts(export) if doubt.stops]:
+        raise NarrivaError("\n".join(messages))
+
+
+def as_dict(doubt: Doubt) -> dict[str, Any]:
+    reason = f"{doubt.reason} {doubt.alternative}".strip()
+    return {"column": doubt.column, "reason": reason, "codebook": doubt.codebook, "stops": doubt.stops}
+
+
+def _doubts_about(column: Column) -> Iterator[Doubt]:
+    if column.use == EXCLUDED:
+        if column.reason == DERIVED:
+            yield _column_doubt(
+                column,
+                "Left out, since it seems to be computed from other answers and would give hidden ones away. "
+                "If people were asked it, say so.",
+                {"use": QUESTION},
+            )
+        elif column.reason == JOINED:
+            yield _column_doubt(
+                column,
+                "Left out, since its cells seem to join several answers. Name the separator, or say "
+                "`use: question` if each cell is one answer.",
+                {"use": QUESTION, "split": likely_separator(column)},
+            )
+        elif _UNRESOLVED_PIPE.fullmatch(column.reason):
+            reason = "Left out, since the file does not hold the text that was piped into it. Give the wording."
+            yield _column_doubt(column, reason, {"use": QUESTION, "text": "..."})
+    elif column.use == QUESTION and column.domain != DEMOGRAPHIC and not column.passes:
+        if not column.pipes() and not has_wording(column.text, column.options, has_context=len(column.context) > 1):
+            yield _column_doubt(column, _NO_WORDING, {"text": "..."})
+        if not column.ordered and column.kind != SELECT_ALL and may_be_a_scale(column.text, column.options):
+            yield _column_doubt(column, _NO_ORDER, {"options": list(column.options), "ordered": True})
+
+
+def _column_doubt(column: Column, reason: str, entry: Mapping[str, Any], *, stops: bool = False) -> Doubt:
+    book = {"columns": {column.name: dict(entry)}}
+    lines = yaml.safe_dump(book, default_flow_style=None, sort_keys=False, allow_unicode=True, width=10**6)
+    return Doubt(column.name, reason, lines.rstrip(), stops)
+
+
+def _consent_doubt(column: Column) -> Doubt:
+    counts = Counter(column.cells.counts).most_common()
+    values = [f'"{label}" ({count:,})' for label, count in counts]
+    if blanks := int((~column.cells.given).sum()):
+        values.append(f"blank ({blanks:,})")
+    name = json.dumps(column.name, ensure_ascii=False)
+    commonest = json.dumps([label for label, _ in counts[:1]], ensure_ascii=False)
+    return Doubt(
+        column.name,
+        f"{name} looks like consent to take part, but its values do not tell who refused: {', '.join(values)}. "
+        "Keep the rows whose value means yes.",
+        f"keep_rows: {{{name}: {commonest}}}",
+        stops=True,
+        alternative=f"If it is an ordinary question, write `columns: {{{name}: {{use: question}}}}` instead.",
+    )
+
+
+def _leave_out_if_faulty(column: Column, export: Export, demographics: bool) -> None:
+    try:
+        build(replace(export, columns=[column]), demographics=demographics)
+    except NarrivaError as error:
+        cause = str(error).removeprefix(f'column "{column.name}": ')
+        reason = f"It cannot be read: {cause} Correct it, or leave it out."
+        # Without its weights, the panel would stand for other people.
+        export.doubts.append(_column_doubt(column, reason, {"use": EXCLUDED}, stops=column.use == WEIGHT))
+        column.leave_out(UNREADABLE)
+
+
+def _as_error(doubt: Doubt) -> str:
+    if not doubt.codebook:
+        return doubt.reason
+    if "\n" in doubt.codebook:
+        remedy = f"Write these lines in a file, and pass it with --codebook:\n{doubt.codebook}\n"
+    else:
+        remedy = f"Write `{doubt.codebook}` in a file, and pass it with --codebook. "
+    return f"{doubt.reason} {remedy}{doubt.alternative}".rstrip()
+
+
+def _settings_in(lines: str) -> list[Setting]:
+    """Return what these codebook lines state."""
+    settings: list[Setting] = []
+    for section, entries in (yaml.load(lines, yaml.BaseLoader) or {}).items():
+        if section == "columns":
+            settings += [(section, name, key) for name, entry in entries.items() for key in entry]
+        elif section in ("keep_rows", "drop_rows"):
+            settings += [("rows", name) for name in entries]
+        else:
+            settings.append((section,))
+    return settings
