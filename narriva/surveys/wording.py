@@ -26,12 +26,15 @@ def apply_wording(export: Export, path: Path) -> None:
     others = [cells for cells in table_columns if cells is not codes]
     if not others or known.isdisjoint(map(fold, codes)):
         raise NarrivaError(f"{path} needs one column with the names of the survey's columns, and one with their texts.")
+    headings = {heading for column in export.columns for heading in (column.name, column.text)}
     texts: dict[str, str] = {}
     for code, text in zip(codes, _text_column(others), strict=True):
-        if code and text and texts.setdefault(fold(code), text) != text and fold(code) in known:
+        if code and text and texts.setdefault(code, text) != text and code in headings:
             raise NarrivaError(f'{path} gives "{code}" two different texts. Keep one.')
+    in_any_case = {fold(code): text for code, text in texts.items()}
     for column in export.columns:
-        column.text = unmarked(texts.get(fold(column.name)) or texts.get(fold(column.text), "")) or column.text
+        text = texts.get(column.name) or in_any_case.get(fold(column.name)) or in_any_case.get(fold(column.text), "")
+        column.text = unmarked(text) or column.text
         if not column.text.startswith(column.stem):
             column.stem = ""
     export.wording_table = path.resolve()

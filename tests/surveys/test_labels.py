@@ -22,6 +22,7 @@ def read_back(values, labels, text="How worried are you?", name="survey.sav", **
     "scale",
     [
         ["Much less private", "Somewhat less private", "About equally private", "Much more private"],
+        ["18 - 24 years", "25 - 64 years", "65 and older"],
         ["No skill", "Low skill", "Medium skill", "High skill", "Full skill"],
     ],
 )
@@ -48,6 +49,17 @@ def test_the_label_of_a_declared_missing_code_is_no_option():
 
 def test_a_code_with_an_empty_label_is_kept():
     assert counted(read_back([0, 0, 1] * 5, {0: "Not chosen", 1: ""})) == [("Not chosen", 10), ("Chosen", 5)]
+
+
+def test_a_numbered_scale_in_another_language_keeps_its_order_without_stray_codes():
+    labels = {1: "Gar nicht", 2: "Eher nicht", 3: "Eher schon", 4: "Sehr", 8: "Weiß nicht"}
+    question = read_back([1, 2, 3, 4, 8, -77] * 10 + [0], labels, "Sind Sie besorgt?")
+    assert (counted(question), question["ordered"]) == ([(label, 10) for label in labels.values()], True)
+
+
+@pytest.mark.parametrize("text", ["Are you of Spanish or Latino origin?", "50 States, D.C. and Puerto Rico"])
+def test_origin_and_state_are_demographics(text):
+    assert read_back([1, 2] * 5, {1: "One", 2: "Two"}, text)["domain"] == "demographic"
 
 
 def test_total_income_is_a_demographic():

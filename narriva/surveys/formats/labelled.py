@@ -18,7 +18,7 @@ from narriva.surveys.inference import domains
 from narriva.surveys.inference.derived import DERIVED
 from narriva.surveys.inference.grids import YES_NO
 from narriva.surveys.inference.names import plain
-from narriva.surveys.inference.scales import never_offered
+from narriva.surveys.inference.scales import names_degrees, never_offered
 from narriva.surveys.inference.write_ins import RARE, find_write_ins
 from narriva.surveys.labels import is_no_answer, is_off_scale, number
 from narriva.surveys.question import DEMOGRAPHIC
@@ -34,6 +34,7 @@ _DERIVED_LABEL = re.compile(
 )
 _PANEL_TOPICS = {"party|ideo|reg$|vote": "politics", "relig|born|attend": "religion", "race|hisp": "ethnicity"}
 _LONGEST_SCALE = 12
+_RARE_SHARE = 0.02
 _INTERVIEWERS_DK = re.compile(r"dk\b.*")
 
 
@@ -153,7 +154,8 @@ def _apply_labels(column: Column, labels: Mapping[Any, str]) -> None:
         or (_INTERVIEWERS_DK.fullmatch(fold(label)) and code not in column.cells.counts)
     }
     answers = {code: label for code, label in by_code.items() if code not in missing}
-    unlabelled = [code for code in column.cells.counts if code not in by_code]
+    missing |= _unlabelled_gaps(column, answers) - by_code.keys()
+    unlabelled = [code for code in column.cells.counts if code not in by_code and code not in missing]
     if len(unlabelled) > _LONGEST_SCALE or not answers:
         # A number, with labels at most for its ends.
         column.cells = column.cells.relabel(lambda code: "" if code in missing else code)
@@ -164,7 +166,27 @@ def _apply_labels(column: Column, labels: Mapping[Any, str]) -> None:
     spellings: dict[str, str] = {}
     answers = {code: spellings.setdefault(fold(label), label) for code, label in answers.items()}
     column.options = _options_in_order(answers)
+    if _is_numbered_scale(answers):
+        column.ordered = True
     column.cells = column.cells.relabel(lambda code: answers.get(code, ""))
+
+
+def _unlabelled_gaps(column: Column, answers: Mapping[str, str]) -> set[str]:
+    """Return the codes below options that are labelled from 1 up: any negative one, and 0 if it is rare."""
+    if not {"1", "2", "3"} <= answers.keys():
+        return set()
+    counts = column.cells.counts
+    gaps = {code for code in counts if (number(code) or 0) < 0}
+    if counts.get("0", 0) <= _RARE_SHARE * sum(counts.values()):
+        gaps.add("0")
+    return gaps
+
+
+def _is_numbered_scale(labels: Mapping[str, str]) -> bool:
+    """Return whether the labels speak of degrees, and their codes count up without a gap."""
+    steps = {code: label for code, label in labels.items() if not is_off_scale(label)}
+    codes = sorted(number(code) or 0 for code in steps)
+    return len(steps) > 3 and set(np.diff(codes)) == {1} and names_degrees(list(steps.values()))
 
 
 def _name_for_empty_label(code: str, labels: Mapping[str, str]) -> str:

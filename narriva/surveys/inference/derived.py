@@ -22,7 +22,7 @@ _ROWS_LOOKED_AT = 1000
 _FEWEST_ROWS = 20
 _WIDEST_WINDOW = 60
 _ROUNDING = 1e-6
-_CHANCE = 1e-4
+_CHANCE = 1e-3
 
 
 def leave_out_derived(questions: list[Column]) -> None:

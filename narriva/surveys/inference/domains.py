@@ -34,7 +34,8 @@ _ASKS_FOR_A_DEMOGRAPHIC = re.compile(
     r"|how old are you"
     r"|(what|which) year were you born|highest (degree|level|education)|(what|which) (\w+ )?(state|region|country"
     r"|county)\b.*\b(live|lived|reside|born)|which (ethnic|racial|religio|age (group|range|bracket))"
-    r"|how do you (describe yourself|identify)|socioeconomic|are you (currently )?(married|employed|of hispanic)"
+    r"|how do you (describe yourself|identify)|socioeconomic|are you (currently )?(married|employed)"
+    r"|are you (of )?(spanish|hispanic|latin[oax])\b|^50 states\b"
     r"|do you work in|(how many|number of) .*\b(household|children)|^household\b"
 )  # fmt: skip
 _ON_DATA = re.compile(

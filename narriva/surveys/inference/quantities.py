@@ -39,6 +39,15 @@ def amount(label: str) -> float | None:
     return _value(count) * (_DAYS[unit[1]] if unit else 1) * (1 + _nudge(label)) + _nudge(label) * 1e-6
 
 
+def with_shared_unit(labels: list[str]) -> list[str]:
+    """Return the labels with their one unit of time added to any number that lacks it, as "65 and older" may."""
+    units = {unit for label in labels for unit in _UNIT.findall(label)}
+    if len(units) != 1:
+        return labels
+    [unit] = units
+    return [f"{label} {unit}" if _COUNT.search(label) and not _UNIT.search(label) else label for label in labels]
+
+
 def rate(label: str) -> float | None:
     """Return how many times a day the label stands for, or None if it is no frequency."""
     if _NOTHING.fullmatch(label):

@@ -61,8 +61,10 @@ _PREFIX = re.compile(r"(un|dis|in|im|ir|il|non|mis)-?(?=\w{4})")
 _NEVER_OFFERED = re.compile(r"\W*(off-?line|not online|non-?(internet )?users?)( \(.*\))?\W*")
 _ASKS_FOR_A_DEGREE = re.compile(r"\bhow (?!(do|did|does|would|will|can|should|is|are|was|have)\b)|extent|\brate\b")
 _NAMES_A_DEGREE = re.compile(
-    r"\b(very|somewhat|slightly|extremely|strongly|fairly|quite|rather|mostly|never|always|often|rarely|neutral|neither"
-    r"|more|less|\w*agree)\b"
+    r"\b(very|somewhat|slightly|extremely|strongly|fairly|quite|rather|mostly|never|always|often|rarely"
+    r"|neutral|neither"
+    r"|more|less|\w*agree|sehr|eher|gar nicht|überhaupt|ziemlich|voll|weder|très|plutôt|assez|du tout|tout à fait|muy"
+    r"|bastante|poco|totalmente|molto|abbastanza|muito|pouco|zeer|helemaal|tamelijk)\b"
 )
 _ASKS_IN_ENGLISH = re.compile(r"\b(which|what|who|where|why|when|how|you|your|the|should|may)\b")
 
@@ -84,8 +86,13 @@ def may_be_a_scale(text: str, options: Sequence[str]) -> bool:
     on_scale = [fold(label) for label in options if not is_off_scale(label)]
     if len(on_scale) < 3:
         return False
-    degrees = sum(bool(_NAMES_A_DEGREE.search(label)) for label in on_scale)
-    return degrees > 1 or bool(_ASKS_FOR_A_DEGREE.search(fold(text))) or not _ASKS_IN_ENGLISH.search(fold(text))
+    wording = fold(text)
+    return names_degrees(on_scale) or bool(_ASKS_FOR_A_DEGREE.search(wording)) or not _ASKS_IN_ENGLISH.search(wording)
+
+
+def names_degrees(labels: Sequence[str]) -> bool:
+    """Return whether several labels have a word such as "very", in one of the commoner European languages."""
+    return sum(bool(_NAMES_A_DEGREE.search(fold(label))) for label in labels) > 1
 
 
 def never_offered(labels: Sequence[str]) -> list[str]:
@@ -118,7 +125,7 @@ def _amounts(labels: list[str]) -> Places:
     """Return each label's amount, if the labels differ by little else: "Plan 9 from Outer Space" is no quantity."""
     wordy = any(len(re.findall(r"[a-z]+", label)) > 8 for label in labels)
     named = len({first_word[0] for label in labels if (first_word := re.match(r"[a-z]{3,}", label))}) > 4
-    return [None] if wordy or named else _each(quantities.amount, labels)
+    return [None] if wordy or named else _each(quantities.amount, quantities.with_shared_unit(labels))
 
 
 def _rung(ladder: Sequence[str], label: str) -> float | None:
