@@ -54,7 +54,8 @@ _OPPOSITES = (
 )  # fmt: skip
 _SUPERLATIVES = {"excellent": "extremely good", "terrible": "extremely bad", "awful": "extremely bad"}
 _MIDDLE = re.compile(
-    r"\b(neither|neutral|middle|undecided|the same|equally|might or might not)\b|^(fair|average|moderate|ok|okay|medium)$"
+    r"\b(neither|neutral|middle|undecided|the same|equally|might or might not)\b"
+    r"|^(fair|average|moderate|ok|okay|medium)$"
 )
 _NEGATION = re.compile(r"\b(?:not|don't)( at all| too| very| so| that| really)?\b( at all)?")
 _PREFIX = re.compile(r"(un|dis|in|im|ir|il|non|mis)-?(?=\w{4})")
