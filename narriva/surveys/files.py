@@ -11,7 +11,6 @@ from itertools import islice
 from pathlib import Path
 
 import pandas as pd
-from pandas.api.types import union_categoricals
 
 from narriva.errors import NarrivaError
 from narriva.text import MAX_BYTES, read_text, tidy
@@ -19,8 +18,10 @@ from narriva.text import MAX_BYTES, read_text, tidy
 MAX_ROWS = 20_000_000
 MAX_COLUMNS = 5_000
 MAX_CELL = 20_000
+SURVEYMONKEY_SUBHEADINGS = ("Response", "Open-Ended Response")
+"""What SurveyMonkey's second header row says under a question that has no items."""
 _SAMPLE_ROWS = 50
-_CELLS_AT_ONCE = 3_000_000
+_MOST_CELLS_AT_ONCE = 30_000_000
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 _NOT_TABLES = {
     ".zip": "is an archive. Unpack it, and name the survey file inside",
@@ -136,21 +137,20 @@ def _check_no_garbled_twins(path: Path, name: str, column: pd.Series) -> None:
 
 def _parse_as_categories(text: str, separator: str, width: int) -> pd.DataFrame:
     """Return every row of the text, headers included, as `width` categorical columns."""
-    chunks = pd.read_csv(
-        io.BytesIO(text.encode()),
+    # pandas makes numbers of a column that holds nothing else, so that "007" becomes 7. A last row of text stops it.
+    row_of_text = separator.join("x" for _ in range(width))
+    table = pd.read_csv(
+        io.BytesIO(text.removesuffix("\n").encode() + f"\n{row_of_text}".encode()),
         sep=separator,
         names=range(width),
         dtype="category",
         na_filter=False,
         skip_blank_lines=False,
         skipinitialspace=True,
-        # pandas' own chunks are so small that joining their categories doubles the time.
-        low_memory=False,
-        chunksize=_CELLS_AT_ONCE // width,
+        # Reading in chunks saves memory, but joining their categories doubles the time.
+        low_memory=text.count("\n") * width > _MOST_CELLS_AT_ONCE,
     )
-    columns_by_chunk = [[column.array for _, column in chunk.items()] for chunk in chunks]
-    chunks_by_column = zip(*columns_by_chunk, strict=True)
-    return pd.DataFrame({place: union_categoricals(list(parts)) for place, parts in enumerate(chunks_by_column)})
+    return table.iloc[:-1]
 
 
 def _sample(text: str, separator: str) -> list[list[str]]:
@@ -177,6 +177,10 @@ def _header_row(path: Path, rows: Sequence[Sequence[str]]) -> int:
     if not any(filled):
         raise NarrivaError(f"{path} is empty.")
     first = next(place for place, count in enumerate(filled) if count > max(filled) / 2 or count == max(filled))
+    if first and filled[first - 1] > 1:
+        for wording, subheading in zip(rows[first - 1], rows[first], strict=False):
+            if wording.strip() and subheading in SURVEYMONKEY_SUBHEADINGS:
+                return first - 1
     # A header that words each grid once is mostly blank too, but it names the id column, which the next leaves blank.
     for above in range(max(first - 2, 0), first):
         id_column = next((place for place, cell in enumerate(rows[above]) if cell.strip()), 0)
