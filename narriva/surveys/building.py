@@ -25,6 +25,7 @@ from narriva.surveys.column import (
     who_ticked,
 )
 from narriva.surveys.inference.grids import YES_NO
+from narriva.surveys.inference.rows import check_not_only_tests
 from narriva.surveys.labels import BLANKS
 from narriva.surveys.permissions import corrected
 from narriva.surveys.question import DEMOGRAPHIC, Question
@@ -41,6 +42,7 @@ def build(export: Export, *, demographics: bool = False) -> Survey:
 
     Demographics become attributes and, with `demographics`, questions too. Attention checks only flag respondents.
     """
+    check_not_only_tests(export)
     closed = [column for column in export.used_as(QUESTION) if len(column.options) > 1]
     demographic = [column for column in closed if column.domain == DEMOGRAPHIC]
     used = [column for column in closed if not column.passes and (demographics or column.domain != DEMOGRAPHIC)]

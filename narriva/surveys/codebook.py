@@ -143,6 +143,8 @@ def _apply_row_filters(export: Export, book: Mapping[str, Any]) -> list[str]:
             with about(f'{key}, column "{name}"'):
                 _filter_rows(export, columns[name], _list(values), keep=key == "keep_rows")
             _settle_consent(columns[name], export)
+            if key == "keep_rows" and columns[name] is export.test_status:
+                export.test_status = None
     return [name for values_by_column in filters.values() for name in values_by_column]
 
 

@@ -132,6 +132,10 @@ class Export:
     """The class that a codebook gives each kind of data, by its folded name."""
     option_meanings: dict[str, str] = field(default_factory=dict)
     """The meaning that a codebook gives each option, by its folded label."""
+    questionnaire: Path | None = None
+    """The QSF that gave the columns their wording and options."""
+    test_status: Column | None = None
+    """The column that marks every row as a test, if one does. No survey is built until a codebook keeps them."""
     respondents: tuple[str, ...] = ()
     row_digests: Mapping[int, int] = field(default_factory=dict)
     """A digest of each row's cells as they were read, by its number in the file."""

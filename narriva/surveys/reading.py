@@ -6,9 +6,21 @@ from typing import Protocol
 
 from narriva.errors import NarrivaError, about
 from narriva.surveys.codebook import apply_codebook, wording_table_of
-from narriva.surveys.column import ATTRIBUTE, QUESTION, Export
+from narriva.surveys.column import ATTRIBUTE, QUESTION, Doubt, Export
 from narriva.surveys.doubts import as_dict, build_around_faults, find_doubts, open_doubts, stop_if_in_doubt
-from narriva.surveys.formats import forms, labelled, long, plain, qualtrics, surveymonkey
+from narriva.surveys.formats import (
+    forms,
+    kobo,
+    labelled,
+    limesurvey,
+    long,
+    plain,
+    qualtrics,
+    redcap,
+    sosci,
+    surveymonkey,
+)
+from narriva.surveys.formats.qsf_join import fits_its_namesake, questionnaires_beside
 from narriva.surveys.identity import digest_rows, identities_of
 from narriva.surveys.inference.steps import infer
 from narriva.surveys.survey import Survey
@@ -19,7 +31,7 @@ File = str | Path | None
 
 
 class TableReader(Protocol):
-    """A module in `formats/` that reads one layout of table."""
+    """A `Tool`, or a module in `formats/`, that reads one layout of table."""
 
     def recognises(self, table: Table) -> bool:
         """Return whether the table has this layout."""
@@ -28,8 +40,19 @@ class TableReader(Protocol):
         """Return the table's columns, with whatever the layout tells about them."""
 
 
-TABLE_READERS: tuple[TableReader, ...] = (long, surveymonkey, forms, plain)
-"""To add a format, write its module in `formats/` and list it here, before `plain`, which accepts any table.
+TABLE_READERS: tuple[TableReader, ...] = (
+    long,
+    surveymonkey,
+    limesurvey.LIMESURVEY,
+    sosci.SOSCI,
+    kobo.KOBO,
+    redcap.REDCAP,
+    forms.MICROSOFT_FORMS,
+    forms.GOOGLE_FORMS,
+    forms.WENJUANXING,
+    plain,
+)
+"""To add a format, declare a `Tool` or write a module in `formats/`, and list it before `plain`, which accepts all.
 
 The first reader that recognises a table reads it. Two formats need more than the table, so `_read` tries them
 first: SPSS and Stata files, which carry labels, and Qualtrics exports, which may have a QSF beside them.
@@ -73,6 +96,7 @@ def read_survey(
 def understand(source: Source, *, codebook: File = None, qsf: File = None) -> Export:
     """Read the file, infer what each column is, and apply the codebook if there is one."""
     export = _read(source, Path(qsf) if qsf else None)
+    _doubt_unused_questionnaires(export, source, qsf)
     export.row_digests = digest_rows(export)
     if codebook and (wording_table := wording_table_of(Path(codebook))):
         apply_wording(export, wording_table)
@@ -91,7 +115,7 @@ def _read(source: Source, qsf: Path | None) -> Export:
     table = read_table(source)
     with about(source_name(source)):
         table = table.without_footer()
-        if qsf or qualtrics.recognises(table):
+        if qsf or qualtrics.recognises(table) or (path and fits_its_namesake(path, table.names)):
             export = qualtrics.read(table, qsf, path)
         else:
             reader = next(reader for reader in TABLE_READERS if reader.recognises(table))
@@ -101,3 +125,24 @@ def _read(source: Source, qsf: Path | None) -> Export:
     if table.empty_rows:
         export.dropped["empty"] = table.empty_rows
     return export
+
+
+def _doubt_unused_questionnaires(export: Export, source: Source, qsf: File) -> None:
+    """Add a doubt if a QSF was named or lies beside the file, and none was used."""
+    if export.questionnaire or not isinstance(source, str | Path):
+        return
+    unused = [Path(qsf)] if qsf else _unclaimed_questionnaires(Path(source))
+    if not unused:
+        return
+    if Path(source).suffix.lower() in labelled.SUFFIXES:
+        cause = "a statistics file is read by its own labels"
+    else:
+        cause = "the columns were not recognised as its questions. If they are, name it with --qsf"
+    names = ", ".join(path.name for path in unused)
+    export.doubts.append(Doubt(None, f"The questionnaire in {names} was not used: {cause}."))
+
+
+def _unclaimed_questionnaires(export: Path) -> list[Path]:
+    """Return the QSFs beside the export, except those that bear the name of another export."""
+    other_exports = {path.stem for path in export.parent.glob("*.csv")} - {export.stem}
+    return [path for path in questionnaires_beside(export) if path.stem not in other_exports]

@@ -7,6 +7,7 @@ import pytest
 
 import narriva
 from narriva import NarrivaError, read_survey
+from narriva.surveys.reading import understand
 from narriva.surveys.splits import GENERATION, split
 from tests.surveys.exports import (
     AGREEMENT,
@@ -125,6 +126,7 @@ def test_another_survey_s_qsf_is_never_applied():
     qualtrics([("Q1", "Share?", "QID1", [1, 2, 1, 2])])
     assert questions("export.csv")["Q1"]["options"] == ["1", "2"]
     assert "QSF" in narriva.inspect("export.csv")["notes"][0]
+    assert "survey.qsf was not used" in understand("export.csv").doubts[0].reason
     with pytest.raises(NarrivaError, match="another survey's questionnaire"):
         narriva.inspect("export.csv", qsf="survey.qsf")
 

@@ -19,6 +19,15 @@ def recognises(table: Table) -> bool:
 
 
 def read(table: Table) -> Export:
+    export = unassigned(table)
+    id_columns = [column for column in export.columns if plain(column.name) in _ID_NAMES]
+    if id_columns:
+        id_columns[0].use_as_id()
+    return export
+
+
+def unassigned(table: Table) -> Export:
+    """Return the table's columns with their wording and any declared order, but with no use decided."""
     skip = 1 if has_wording_row(table) else 0
     texts = table.row(0) if skip else headings(table.names)
     columns = [
@@ -29,9 +38,6 @@ def read(table: Table) -> Export:
         if isinstance(dtype, pd.CategoricalDtype) and dtype.ordered:
             column.options = Cells.of(pd.Series(dtype.categories)).labels
             column.ordered = True
-    id_columns = [column for column in columns if plain(column.name) in _ID_NAMES]
-    if id_columns:
-        id_columns[0].use_as_id()
     return Export("wide table", columns, table.rows[skip:], write_ins=True)
 
 

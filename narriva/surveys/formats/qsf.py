@@ -20,7 +20,10 @@ Settings = list[dict[str, str]]
 CLOSED_TYPES = ("MC", "Matrix", "SBS", "Slider", "RO", "CS")
 _PIPED = re.compile(r"\$\{e://Field/([^{}]+)\}|\[Field-([^\[\]]+)\]")
 _LOOPED = re.compile(r"\$\{lm://Field/(\d+)\}")
-_ANSWERED = re.compile(r"\$\{q://(QID\d+)/ChoiceGroup/SelectedChoices\}|\[(QID\d+)-ChoiceGroup-SelectedChoices\]")
+_ANSWERED = re.compile(
+    r"\$\{q://(QID\d+)/ChoiceGroup/SelectedChoices(?:TextEntry)?\}"
+    r"|\[(QID\d+)-ChoiceGroup-SelectedChoices(?:TextEntry)?\]"
+)
 _OTHER_PIPE = re.compile(r"\[(QID\d+-[\w-]+)\]")
 
 

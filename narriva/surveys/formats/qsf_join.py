@@ -79,6 +79,7 @@ def find_questionnaire(
 def join(export: Export, origins: list[Origin], questionnaire: Questionnaire) -> None:
     """Give the export's columns their wording, options, gates, scenarios and piped text from the questionnaire."""
     export.format += f" with {questionnaire.path.name}"
+    export.questionnaire = questionnaire.path
     matched = []
     names_by_question: dict[str, list[str]] = defaultdict(list)
     for column, origin in zip(export.columns, origins, strict=True):
@@ -110,21 +111,24 @@ def join(export: Export, origins: list[Origin], questionnaire: Questionnaire) ->
             column.leave_out("embedded data that holds only its last value; the QSF gives the rest")
 
 
+def questionnaires_beside(export: Path) -> list[Path]:
+    """Return the QSFs in the export's folder. A hidden file, such as macOS's `._survey.qsf`, is none."""
+    return [path for path in sorted(export.parent.glob("*.[qQ][sS][fF]")) if not path.name.startswith(".")]
+
+
+def fits_its_namesake(export: Path, names: list[str]) -> bool:
+    """Return whether a QSF with the export's own name is beside it, and has the tags of its columns."""
+    namesakes = [path for path in questionnaires_beside(export) if path.stem == export.stem]
+    return any(_traced_by_tag(Questionnaire(path), names) for path in namesakes)
+
+
 def _candidates(named: Path | None, export: Path | None) -> list[Questionnaire]:
     """Return the QSF that was named, or else those in the export's folder."""
     if named:
         return [Questionnaire(named)]
     if not export:
         return []
-    questionnaires = []
-    for path in sorted(export.parent.glob("*.[qQ][sS][fF]")):
-        try:
-            questionnaires.append(Questionnaire(path))
-        except NarrivaError:
-            # A hidden file, such as macOS's `._survey.qsf`, need not be a questionnaire.
-            if not path.name.startswith("."):
-                raise
-    return questionnaires
+    return [Questionnaire(path) for path in questionnaires_beside(export)]
 
 
 def _traced(questionnaire: Questionnaire, names: list[str], origins: list[Origin]) -> list[Origin] | None:
@@ -159,7 +163,11 @@ def _exported(questionnaire: Questionnaire) -> Iterator[tuple[str, Origin]]:
             yield turn + item.tag, Origin.of(turn + item.id)
             for row in item.choices:
                 origin = Origin.of(turn + item.id, row) if item.type == "MC" else Origin.of(f"{turn}{item.id}_{row}")
-                yield turn + row_tags.get(row, f"{item.tag}_{row}"), origin
+                name = turn + row_tags.get(row, f"{item.tag}_{row}")
+                yield name, origin
+                if item.type == "Matrix" and item.is_multiple:
+                    for option in item.options:
+                        yield f"{name}_{option}", origin._replace(choice=option)
 
 
 def _item(questionnaire: Questionnaire, origin: Origin) -> Item:
@@ -188,6 +196,9 @@ def _describe(column: Column, origin: Origin, item: Item, coded: bool) -> None:
     if item.type == "MC":
         # Multiple choice has no rows, so the suffix of its import id names an option.
         row, choice = "", origin.choice or origin.row
+    elif item.is_multiple and (box := re.fullmatch(r"(x?\d+)[_-](x?\d+)", origin.row)):
+        # A legacy export names a grid's box by its row and its option, as in QID1-2-3.
+        row, choice = box.groups()
     else:
         row, choice = origin.row, origin.choice
     _take_wording(column, item, row, choice)

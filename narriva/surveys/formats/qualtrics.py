@@ -8,7 +8,7 @@ from narriva.surveys.column import ATTRIBUTE, FREE_TEXT, Column, Export
 from narriva.surveys.formats.plain import has_wording_row
 from narriva.surveys.formats.qsf import wording
 from narriva.surveys.formats.qsf_join import Origin, find_questionnaire, join
-from narriva.surveys.inference.names import bookkeeping, plain
+from narriva.surveys.inference.names import INTERVIEW, TIME, plain
 from narriva.surveys.inference.roles import FACTOR
 from narriva.surveys.tables import Table
 
@@ -21,7 +21,7 @@ _TYPED = re.compile(r"_TEXT\b|_TEXT_")
 _TYPED_WORDING = re.compile(r" ?- ?(Text|TEXT)$")
 _NOT_ANSWERS = {
     r"_DO(_|$)|^DO-": "a display order",
-    r"_(FIRST_CLICK|LAST_CLICK|PAGE_SUBMIT|CLICK_COUNT)$": "a time or a timer",
+    r"_(FIRST_CLICK|LAST_CLICK|PAGE_SUBMIT|CLICK_COUNT)$": TIME,
     r"_(BROWSER|VERSION|OS|RESOLUTION|FLASH|JAVA|USERAGENT|Browser|Version|Operating System|Resolution)$": (
         "about the browser, not an answer"
     ),
@@ -32,6 +32,9 @@ _NOT_ANSWERS = {
 def recognises(table: Table) -> bool:
     if any("ImportId" in cell for cell in table.row(0)[:3] + table.row(1)[:3]):
         return True
+    for name, cell in zip(table.names, table.row(1), strict=True):
+        if name in ("ResponseId", "ResponseID") and cell.startswith("R_"):
+            return True
     metadata_by_row = ({plain(cell) for cell in row[:20]} & _METADATA_COLUMNS for row in (table.names, table.row(0)))
     return max(map(len, metadata_by_row)) >= 3 and "collector id" not in map(plain, table.names)
 
@@ -75,7 +78,7 @@ def interpret(column: Column, import_id: str = "") -> None:
         column.use_as_id()
     elif "status" in (import_id, column.text.casefold()) or column.text == "Response Type":
         column.cells = column.cells.relabel(lambda code: _STATUSES.get(code, code))
-        column.leave_out(bookkeeping("status") or "")
+        column.leave_out(INTERVIEW)
     elif reason := next((why for pattern, why in _NOT_ANSWERS.items() if re.search(pattern, name)), None):
         column.leave_out(reason)
     elif _TYPED.search(name) or _TYPED.search(column.name) or _TYPED_WORDING.search(column.text):

@@ -3,21 +3,22 @@
 import re
 
 from narriva.surveys.column import FREE_TEXT, Column, Export
+from narriva.surveys.files import SURVEYMONKEY_SUBHEADINGS
 from narriva.surveys.formats.markup import unmarked
 from narriva.surveys.inference.names import plain
 from narriva.surveys.tables import Table
 
 _TYPED = re.compile(r"open-ended response|.*\(?please (specify|describe|explain)\)?:?|comments?:?", re.I)
-_WHOLE_QUESTION = ("", "Response", "Open-Ended Response")
+_WHOLE_QUESTION = ("", *SURVEYMONKEY_SUBHEADINGS)
 
 
 def recognises(table: Table) -> bool:
     second_header = table.row(0)
-    if second_header[0]:
-        return False
-    if "Response" in second_header or "Open-Ended Response" in second_header:
-        return True
-    return plain(table.names[0]) == "respondent id" and any(second_header)
+    for item, cells in zip(second_header, table.columns, strict=True):
+        # Unlike an answer, a header occurs once.
+        if item in SURVEYMONKEY_SUBHEADINGS and cells.counts[item] == 1:
+            return True
+    return plain(table.names[0]) == "respondent id" and not second_header[0] and any(second_header)
 
 
 def read(table: Table) -> Export:

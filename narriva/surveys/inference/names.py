@@ -9,10 +9,13 @@ from itertools import islice
 from narriva.text import fold, words
 
 IDENTIFYING = "could identify a person"
+TIME = "a time or a timer"
+INTERVIEW = "about the interview, not an answer"
 _WEIGHT = re.compile(
     r"((survey|sample|sampling|final|post ?strat\w*|raked?|person|design|base|p|f) ?)?(weights?|wt|wgt|wght)"
     r"( ?(w? ?\d+|final|all|pop\w*|\w{1,3}))*"
 )
+_UNIT_OF_MASS = re.compile(r"(\b|weight|wt)(kgs?|kilo\w*|lbs?|pounds|oz|ounces|grams)\b")
 _IDENTIFIER = re.compile(
     r"(\w+ )?((respondent|resp|response|participant|user|subject|case|worker|session|panel(ist)?) ?)?(p|ps|uu|gu)?id"
     r"|respondent|participant|subject|qkey|(respondent|participant|subject|case) (no|number|code)"
@@ -24,18 +27,19 @@ _PERSONAL = re.compile(
     r"|post(al)?) ?(code)?|(location ?)?(lat(itude)?|long?(itude)?|lng|accuracy)|((home|street|postal) )?address( \d)?"
     r"|(date of birth|birth ?date|dob)|(prolific|worker|m ?turk|student) ?(p?id|number)|external (data )?reference"
     r"|token|ssn|city|town|contact (info\w*|details)|(vor|nach|familien)name|(pre)?nom( complet)?|apellidos?"
-    r"|nombre( completo)?|(cog)?nome( completo)?|(voor|achter)?naam|姓名|(participant|respondent|subject|student"
+    r"|nombre( completo)?|(cog)?nome( completo)?|(voor|achter)?naam"
+    r"|(\d+ )?([你您]的)?(姓名|学号|手机号码?|电话|邮箱|微信号)是?|(participant|respondent|subject|student"
     r"|patient|employee|child|parent|interviewer|enumerator)( s)? (full )?name|signature|initials)"
 )
 _BOOKKEEPING = {
-    "a time or a timer": (
+    TIME: (
         r"time( ?stamp)?|date( ?(stamp|submitted|started|created|modified|last action))?|submit ?date|(total|group"
         r"|question|completion|response|reaction) time\b.*|((interview|int|survey) )?((start(ed)?|end(ed)?"
         r"|recorded)( ?(date|time|at))?|dur(ation)?( in| sec\w*| min\w*)*|length)|.*\b(first click|last click"
         r"|page submit|click count|timer|timing|rt)( \d+)?"
     ),
     "a display order": r".*\bdisplay order\b.*|do (q|bl|br) .*|fl \d+ do\b.*|(question|item|block) order",
-    "about the interview, not an answer": (
+    INTERVIEW: (
         r"status|response (type|set)|progress|finished|completed?|distribution channel|((user|start|int"
         r"|interview) )?lang(uage)?|last ?page|seed|ref(errer)? ?url|collector id|custom data( \d)?|(q )?(recaptcha"
         r"|relevant id|ballot|duplicate|data policy|straightlining|unanswered|terminate)\w*( \w+)*"
@@ -74,6 +78,10 @@ _SHORTEST_PERSONAL = 7
 
 def is_weight(name: str) -> bool:
     return bool(_WEIGHT.fullmatch(plain(name)))
+
+
+def names_a_unit_of_mass(name: str) -> bool:
+    return bool(_UNIT_OF_MASS.search(plain(name)))
 
 
 def is_identifier(name: str) -> bool:
@@ -141,7 +149,7 @@ def telling_values(values: Iterable[str]) -> str | None:
         if _PERSONAL_VALUE.search(value):
             return IDENTIFYING
         if _MOMENT.match(value):
-            return "a time or a timer"
+            return TIME
     return None
 
 

@@ -18,17 +18,21 @@ _LEAST_BODY_WEIGHT, _MOST_BODY_WEIGHT = 35, 400
 
 
 def assign_roles(export: Export) -> None:
+    """Choose the weight and the id, leave out what is no answer, and mark randomised factors."""
     undecided = [column for column in export.columns if column.use in ("", ATTRIBUTE)]
     if not export.used_as(WEIGHT):
         _choose_weight(export, [column for column in undecided if _is_weight(column)])
     if not export.used_as(ID) and (identifier := _identifier(undecided)):
-        identifier.use, identifier.reason = ID, "the respondent's id"
+        identifier.use_as_id()
     common = common_labels(export)
-    for column in (column for column in undecided if column.use in ("", ATTRIBUTE)):
+    for column in undecided:
+        if column.use not in ("", ATTRIBUTE):
+            continue
         if reason := _unwanted(column, common):
             column.leave_out(reason)
         elif not column.use and names.is_factor(column.name) and "?" not in column.text:
-            column.use, column.reason = ATTRIBUTE, FACTOR
+            column.use = ATTRIBUTE
+            column.reason = FACTOR
 
 
 def common_labels(export: Export) -> set[str]:
@@ -58,12 +62,16 @@ def _choose_weight(export: Export, weights: list[Column]) -> None:
     chosen = max(weights, key=lambda column: (column.cells.given.sum(), -len(column.name)))
     for column in weights:
         column.leave_out("another weight; a codebook can choose it")
-    chosen.use, chosen.reason = WEIGHT, "the weight"
+    chosen.use = WEIGHT
+    chosen.reason = "the weight"
     if without := int(chosen.cells.among(BLANKS).sum()):
         export.notes.append(f"{without:,} respondents have no weight, and count for nothing in weighted scores.")
 
 
 def _is_weight(column: Column) -> bool:
+    """Return whether the column holds survey weights, and not what somebody weighs."""
+    if names.names_a_unit_of_mass(column.name) or names.names_a_unit_of_mass(column.text):
+        return False
     described = column.text != column.name and "?" not in column.text and "weight" in names.plain(column.text).split()
     labels = list(column.cells.counts)[:100]
     values = [value for label in labels if (value := number(label.replace(",", "."))) is not None]
@@ -93,13 +101,16 @@ def _unwanted(column: Column, common: set[str]) -> str | None:
     if not counts and not column.stem and " - " not in column.text:
         return "empty"
     headings = [column.text] if asked or "?" in column.text else [column.name, column.text]
-    if reason := next(filter(None, map(names.bookkeeping, headings)), None):
-        return reason
-    # "Phone number" may head the answers to "Would you share this?"
+    # "Phone number" may head the answers to "Would you share this?", and "Response time" those to "What matters?"
     on_a_scale = len(counts) <= len(column.cells) / 2 and all(fold(label) in common for label in counts)
+    for heading in headings:
+        reason = names.bookkeeping(heading)
+        if reason and not (reason == names.TIME and on_a_scale and len(counts) > 2):
+            return reason
     on_a_scale |= " - " in column.text and len(counts) <= min(_SHORT_SCALE, len(column.cells) / 5)
     # A form for contact details is exported as a grid.
-    headings += column.text.split(" - ") if " - " in column.text else []
+    if " - " in column.text:
+        headings += column.text.split(" - ")
     if any(map(names.is_personal, headings)) and not (on_a_scale or column.options):
         return names.IDENTIFYING
     if any(map(names.asks_for_a_person, headings)) and _holds_names(counts):

@@ -2,6 +2,7 @@
 
 import hashlib
 import hmac
+import json
 import re
 
 import numpy as np
@@ -13,14 +14,12 @@ from narriva.surveys.inference import consent, names
 from narriva.text import fold
 
 _PREVIEW = re.compile(r"(survey )?(preview|test)( spam)?|offline preview")
+_SOSCI_TEST = re.compile("pretest|admin|debug")
 _KEYED_ON = 20
 
 
 def drop_unusable_rows(export: Export) -> None:
-    for column in export.columns:
-        if names.plain(column.text) in ("status", "response type", "distribution channel") or column.name == "Status":
-            previews = [label for label in column.cells.counts if _PREVIEW.fullmatch(fold(label))]
-            drop(export, column.cells.among(previews), "a preview or a test")
+    _drop_tests(export)
     columns = consent.consent_columns(export)
     for column in columns:
         refused = consent.refusals(column, export)
@@ -30,6 +29,33 @@ def drop_unusable_rows(export: Export) -> None:
             drop(export, refused, f'refused consent in "{column.name[:60]}"')
     for column in columns:
         column.leave_out("consent to take part")
+
+
+def _drop_tests(export: Export) -> None:
+    """Drop previews and tests. If there is nothing else, they stay, for `check_not_only_tests` to refuse."""
+    is_test = np.zeros(len(export.rows), dtype=bool)
+    for column in export.columns:
+        if names.plain(column.text) in ("status", "response type", "distribution channel") or column.name == "Status":
+            test = _PREVIEW
+        elif column.name == "MODE":
+            test = _SOSCI_TEST
+        else:
+            continue
+        is_test |= column.cells.among([label for label in column.cells.counts if test.fullmatch(fold(label))])
+        if is_test.all():
+            export.test_status = column
+            return
+    drop(export, is_test, "a preview or a test")
+
+
+def check_not_only_tests(export: Export) -> None:
+    """Raise an error, with the codebook line that asks for them, if every row is a preview or a test."""
+    if column := export.test_status:
+        kept = json.dumps({column.name: list(column.cells.counts)}, ensure_ascii=False)
+        raise NarrivaError(
+            f"every row is a preview or a test. To read them all the same, write `keep_rows: {kept}` in a file, and "
+            "pass it with --codebook."
+        )
 
 
 def drop(export: Export, rows: Flags, reason: str) -> None:

@@ -3,7 +3,7 @@
 from collections import defaultdict
 
 from narriva.surveys.column import ATTRIBUTE, FREE_TEXT, LONG, QUESTION, Column, Export
-from narriva.surveys.inference import domains, grids, piping, rows
+from narriva.surveys.inference import domains, grids, piping, rankings, rows
 from narriva.surveys.inference.derived import leave_out_derived
 from narriva.surveys.inference.gates import find_gates
 from narriva.surveys.inference.options import find_options, is_age
@@ -21,6 +21,7 @@ def infer(export: Export) -> None:
     rows.drop_unusable_rows(export)
     rows.name_respondents(export)
     grids.find_stems(worded)
+    rankings.split_rankings(export)
     grids.find_tick_columns(export)
     common = common_labels(export)
     _find_all_options(export, common)

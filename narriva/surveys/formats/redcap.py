@@ -1,0 +1,80 @@
+"""Declares REDCap, whose exports hold either codes or labels. Each form's fields end with its status."""
+
+import re
+from collections import defaultdict
+
+import numpy as np
+
+from narriva.arrays import Flags
+from narriva.surveys.column import ATTRIBUTE, ID, Column, Export
+from narriva.surveys.formats.tool import Tool
+from narriva.surveys.inference.grids import mark_as_tick, who_is_ticked
+from narriva.surveys.inference.names import IDENTIFYING, INTERVIEW, TIME
+from narriva.surveys.inference.roles import FACTOR
+from narriva.surveys.labels import BLANKS
+
+_RECORD = "record[_ ]id|study[_ ]id"
+_STATUS = r"\w+_complete|Complete\?"
+_OPENED = ("1", "2", "1.0", "2.0", "Unverified", "Complete")
+_NOT_FINISHED = ("0", "0.0", "Incomplete")
+_CODED_BOX = r"(\w+?)___(\w+)"
+_LABELLED_BOX = r"(.*?) ?\(choice='?(.*?)'?\)"
+_OCCASION = "redcap_(event_name|repeat_instrument|repeat_instance)|Event Name|Repeat (Instrument|Instance)"
+
+
+def _refine(export: Export) -> None:
+    first = export.columns[0]
+    # The record's id comes first, under whatever name the project gave it.
+    if not export.used_as(ID) and first.name.lower().endswith("id"):
+        first.use_as_id()
+    fields: list[Column] = []
+    for column in export.used_as(""):
+        if re.fullmatch(_OCCASION, column.text):
+            column.use = ATTRIBUTE
+            column.reason = FACTOR
+        elif _is_status(column):
+            column.leave_out(INTERVIEW)
+            _read_form(fields, finished=column.cells.among(_OPENED))
+            fields = []
+        else:
+            fields.append(column)
+    _read_form(fields, finished=np.zeros(len(export.rows), dtype=bool))
+
+
+def _is_status(column: Column) -> bool:
+    return bool(re.fullmatch(_STATUS, column.text)) and set(column.cells.counts) <= {*_OPENED, *_NOT_FINISHED}
+
+
+def _read_form(fields: list[Column], finished: Flags) -> None:
+    """Mark a form's checkboxes, and blank them for whoever never got to them: REDCap writes those as unticked.
+
+    Somebody got to a question if they finished the form, or answered that question or a later one.
+    """
+    boxes_by_stem: dict[str, list[Column]] = defaultdict(list)
+    for column in fields:
+        if box := re.fullmatch(_CODED_BOX, column.text) or re.fullmatch(_LABELLED_BOX, column.text):
+            mark_as_tick(column, stem=box[1] or "Select all that apply", option=box[2])
+            boxes_by_stem[column.stem].append(column)
+    reached = finished.copy()
+    for column in reversed(fields):
+        if column.stem not in boxes_by_stem:
+            reached |= column.cells.given
+            continue
+        for box_column in boxes_by_stem[column.stem]:
+            reached |= who_is_ticked(box_column)
+        column.cells = column.cells.where(reached)
+
+
+REDCAP = Tool(
+    name="REDCap",
+    signs=(_RECORD, _STATUS, _CODED_BOX, _LABELLED_BOX, r"redcap_\w+", "Survey Timestamp"),
+    series_sign=f"{_CODED_BOX}|{_LABELLED_BOX}",
+    id=_RECORD,
+    bookkeeping={
+        TIME: r"\w+_timestamp|Survey Timestamp",
+        IDENTIFYING: "redcap_survey_identifier|Survey Identifier",
+        INTERVIEW: "redcap_data_access_group|Data Access Group",
+    },
+    blanks=BLANKS,
+    refine=_refine,
+)

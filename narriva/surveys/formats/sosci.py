@@ -1,0 +1,52 @@
+"""Declares SoSci Survey. A question has a code such as AB01, and its items are AB01_01, AB01_02 and so on."""
+
+import re
+from collections import defaultdict
+
+from narriva.surveys.column import FREE_TEXT, Column, Export
+from narriva.surveys.formats.tool import Tool
+from narriva.surveys.inference.grids import mark_as_tick
+from narriva.surveys.inference.names import IDENTIFYING, INTERVIEW, TIME
+
+_ITEM = re.compile(r"(\w{2}\d{2})_\d+")
+_TICKS = {"1": "0", "2": "1"}
+"""SoSci writes 1 for a box that is not ticked, and 2 for one that is."""
+_SLIDER_ENDS = (1.0, 101.0)
+
+
+def _refine(export: Export) -> None:
+    items_by_question: dict[str, list[Column]] = defaultdict(list)
+    for column in export.used_as(""):
+        if match := _ITEM.fullmatch(column.name):
+            items_by_question[match[1]].append(column)
+    columns = export.by_name
+    for question, items in items_by_question.items():
+        labels = {label for item in items for label in item.cells.counts}
+        if question in columns and labels <= _TICKS.keys():
+            columns[question].leave_out("counts the ticks of a select-all")
+            for item in items:
+                item.cells = item.cells.relabel(_TICKS.__getitem__)
+                mark_as_tick(item, stem=item.text.rpartition(": ")[0] or question)
+        elif "101" in labels and all(label.isdecimal() and int(label) <= _SLIDER_ENDS[1] for label in labels):
+            for item in items:
+                item.bounds = _SLIDER_ENDS
+
+
+SOSCI = Tool(
+    name="SoSci Survey",
+    signs=("QUESTNNR", "LASTDATA", "MAXPAGE", "MISSREL", "TIME_SUM", "TIME001"),
+    id="CASE",
+    bookkeeping={
+        TIME: r"STARTED|LASTDATA|MAILSENT|TIME\d{3}|TIME_(SUM|RSI)|DEG_TIME",
+        IDENTIFYING: r"SERIAL|REF|IP_\w+",
+        INTERVIEW: (
+            r"QUESTNNR|MODE|LANGUAGE|STATUS|FINISHED|Q_VIEWER|LASTPAGE|MAXPAGE|MISSING|MISSREL|DEG_MISS|DEGRADE|BROWSER"
+            r"|REFERER|\w{2}\d{2}_CP"
+        ),
+        FREE_TEXT: r"\w{2}\d{2}(s|_\d+a)",
+    },
+    blanks=("-9", "-8", "nicht beantwortet"),
+    # These are the options beside a scale, such as "don't know".
+    blank_codes=("-1", "-2", "-3"),
+    refine=_refine,
+)
