@@ -31,6 +31,7 @@ def ticked(yes, no):
     ("headings", "box", "status", "wording"),
     [
         (["record_id", "tell___1", "tell___2", "form_complete"], [0, 1], [0, 2], "tell___{}"),
+        (["RECORD_ID", "TELL___1", "TELL___2", "FORM_COMPLETE"], [0, 1], [0, 2], "TELL___{}"),
         (
             ["Record ID", "Tell whom? (choice=1)", "Tell whom? (choice=2)", "Complete?"],
             ["Unchecked", "Checked"],

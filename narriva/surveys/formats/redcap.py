@@ -14,7 +14,7 @@ from narriva.surveys.inference.roles import FACTOR
 from narriva.surveys.labels import BLANKS
 
 _RECORD = "record[_ ]id|study[_ ]id"
-_STATUS = r"\w+_complete|Complete\?"
+_STATUS = r"[\w ]+[_ ]complete|Complete\?"
 _OPENED = ("1", "2", "1.0", "2.0", "Unverified", "Complete")
 _NOT_FINISHED = ("0", "0.0", "Incomplete")
 _CODED_BOX = r"(\w+?)___(\w+)"
@@ -29,7 +29,7 @@ def _refine(export: Export) -> None:
         first.use_as_id()
     fields: list[Column] = []
     for column in export.used_as(""):
-        if re.fullmatch(_OCCASION, column.text):
+        if re.fullmatch(_OCCASION, column.text, re.I):
             column.use = ATTRIBUTE
             column.reason = FACTOR
         elif _is_status(column):
@@ -42,7 +42,7 @@ def _refine(export: Export) -> None:
 
 
 def _is_status(column: Column) -> bool:
-    return bool(re.fullmatch(_STATUS, column.text)) and set(column.cells.counts) <= {*_OPENED, *_NOT_FINISHED}
+    return bool(re.fullmatch(_STATUS, column.text, re.I)) and set(column.cells.counts) <= {*_OPENED, *_NOT_FINISHED}
 
 
 def _read_form(fields: list[Column], finished: Flags) -> None:

@@ -11,7 +11,7 @@ _MOST_ITEMS = 30
 
 def split_rankings(export: Export) -> None:
     """Replace each column that holds whole rankings by a column of ranks for each item."""
-    columns = []
+    columns: list[Column] = []
     for column in export.columns:
         orders = None if column.use or column.options else _orders(column)
         if orders:
