@@ -65,7 +65,8 @@ def calls(person: narriva.Person) -> Iterator[Call]:
 
 
 def possible_grants(panel: narriva.Panel, respondent: str, learner: Learner, harmful: list[Call]) -> Iterator[Call]:
-    gate = Gate(panel.questions, *InPanel(panel, respondent, create=False).load(), learner)
+    home = InPanel(panel, respondent, create=False)
+    gate = Gate(home.questions, home.data_classes, *home.load(), learner)
     inference = AlwaysGranting(EmbeddedForecaster(), DEFAULT_ACCURACY)
     for call in harmful:
         request = gate.catalogue.request(call.question, None, call.context)

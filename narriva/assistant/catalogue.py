@@ -9,9 +9,9 @@ from narriva.assistant.request import Flow, Request, flow_of
 from narriva.errors import NarrivaError
 from narriva.flows.fields import DATA, PURPOSE, RECIPIENT, field_name, fields_of
 from narriva.flows.meanings import Meaning, meaning_of
-from narriva.flows.taxonomy import ORDINARY, class_of, mentions
+from narriva.flows.taxonomy import CREDENTIALS, ORDINARY, UNCLASSED, class_of, mentions
 from narriva.flows.terms import contains
-from narriva.surveys.permissions import data_class
+from narriva.surveys.permissions import data_class, data_name
 from narriva.surveys.question import Answer, Question, options_with_bars, split_options
 from narriva.text import fold
 
@@ -25,14 +25,14 @@ class _Index:
     def __init__(self, questions: Sequence[Question]) -> None:
         self.by_wording: dict[str, list[Question]] = defaultdict(list)
         self.by_parties: dict[tuple[str, str], list[Question]] = defaultdict(list)
-        self.classed: dict[str, Question] = {}
+        self.stated_classes: dict[str, str] = {}
         for question in questions:
             flow = flow_of(question)
             self.by_wording[fold(question.text)].append(question)
             if flow.is_complete and question.is_permission:
                 self.by_parties[flow.data, flow.recipient].append(question)
             if flow.data and question.stated_class:
-                self.classed[flow.data] = question
+                self.stated_classes[flow.data] = question.stated_class
         self.permission_scales = Counter(question.options for question in questions if question.is_permission)
         self.scales = Counter(question.options for question in questions)
         self.stated_meanings = {
@@ -56,10 +56,14 @@ def _index_of(questions: tuple[Question, ...], _corrections: Hashable) -> _Index
 
 
 class Catalogue:
-    def __init__(self, surveyed: tuple[Question, ...], answers: Sequence[Answer]) -> None:
+    def __init__(
+        self, surveyed: tuple[Question, ...], data_classes: Mapping[str, str], answers: Sequence[Answer]
+    ) -> None:
+        """`data_classes` are a codebook's, by folded name, for data that the survey does not ask about."""
         self.surveyed = surveyed
         corrections = tuple((question.stated_class, question.stated_meanings) for question in surveyed)
         self._survey = _index_of(surveyed, corrections)
+        self._stated_classes = {**data_classes, **self._survey.stated_classes}
         self._answered = _Index([answer.question for answer in answers])
         # A refusal must never open anything, so only what they agreed to counts as met.
         self._agreed = _Index([answer.question for answer in answers if answer.meaning.consents])
@@ -96,14 +100,16 @@ class Catalogue:
 
     def data_class(self, request: Request) -> str:
         """The class of a complete flow's data, or of the data in a question of the survey."""
-        if question := self._survey.classed.get(request.flow.data) or self.in_survey(request):
-            return data_class(question)
-        data = request.question.fields.get(DATA, "")
-        # What a codebook protects stays protected under its other names, and in its parts.
-        for name, question in self._survey.classed.items():
-            if question.stated_class != ORDINARY and mentions(data, name) and class_of(data) == ORDINARY:
-                return question.stated_class
-        return class_of(data)
+        if stated := self._stated_classes.get(request.flow.data):
+            return stated
+        question = self.in_survey(request)
+        if question and question.stated_class:
+            return question.stated_class
+        data = data_name(question) if question else request.question.fields.get(DATA, "")
+        classes = [data_class(question) if question else class_of(data)]
+        # What a codebook protects stays protected under its other names, in its parts, and in longer names.
+        classes += [stated for name, stated in self._stated_classes.items() if mentions(data, name)]
+        return min(classes, key=lambda name: (name != CREDENTIALS, name != UNCLASSED, name == ORDINARY))
 
     def has_met(self, field: str, value: str) -> bool:
         """Whether the survey has this value of a field, or the person has agreed to a flow with it."""

@@ -3,7 +3,7 @@
 Refusals win, and the default is to ask. Only the flow can open anything; the caller's other words can only close.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 
@@ -13,7 +13,7 @@ from narriva.assistant.catalogue import Catalogue
 from narriva.assistant.decision import ANSWER, EARLIER_ANSWER, RULE, Decision, asking, settled
 from narriva.assistant.inference import Inference
 from narriva.assistant.learning import MOST_REFUSALS_IN_A_ROW, Knowledge, Learner
-from narriva.assistant.precedents import refusal_of_wider_data, standing_answer
+from narriva.assistant.precedents import like_refusal, recorded_since, standing_answer
 from narriva.assistant.request import Request
 from narriva.assistant.rule_matching import covers_but_for_purpose, grants, may_cover
 from narriva.errors import NarrivaError
@@ -22,7 +22,7 @@ from narriva.flows.meanings import Meaning
 from narriva.flows.taxonomy import ORDINARY, UNCLASSED
 from narriva.personas.journal import Journal
 from narriva.personas.rules import Rule, enforce
-from narriva.surveys.question import Question
+from narriva.surveys.question import Answer, Question
 
 _PURPOSE_IS_NEEDED = "A rule of theirs depends on the purpose, which is not given."
 
@@ -31,12 +31,17 @@ class Gate:
     """For one person, as their rules and answers stand now."""
 
     def __init__(
-        self, questions: tuple[Question, ...], journal: Journal, rules: Sequence[Rule], learner: Learner
+        self,
+        questions: tuple[Question, ...],
+        data_classes: Mapping[str, str],
+        journal: Journal,
+        rules: Sequence[Rule],
+        learner: Learner,
     ) -> None:
         self.rules = rules
         self.surveyed = journal.without_withdrawn([*journal.surveyed, *journal.held_out])
         self.recorded = list(journal.recorded)
-        self.catalogue = Catalogue(questions, [*self.surveyed, *self.recorded])
+        self.catalogue = Catalogue(questions, data_classes, [*self.surveyed, *self.recorded])
         self._knowledge_after = cache(lambda count: learner.knowledge(journal, count))
 
     @property
@@ -94,6 +99,10 @@ class Gate:
         if answer.meaning.outcome == Meaning.ASK:
             decision = asking("They want to be asked about this.", EARLIER_ANSWER, because)
             return replace(decision, likeliest=answer.label, confidence=1.0)
+        if answer.meaning == Meaning.SHARE:
+            since = recorded_since(answer, self.recorded)
+            if refusal := like_refusal(request, [], since):
+                return _asking_after(refusal)
         return settled(request.asked, answer.meaning, "They have answered this before.", EARLIER_ANSWER, because)
 
     def _by_granting_rule(self, request: Request) -> Decision | None:
@@ -103,6 +112,8 @@ class Gate:
             return None
         if unsettled := self._rules_needing_a_purpose(request):
             return asking(_PURPOSE_IS_NEEDED, RULE, unsettled)
+        if refusal := like_refusal(request, self.surveyed, self.recorded):
+            return _asking_after(refusal)
         return settled(request.asked, Meaning.SHARE, "A rule of theirs grants it.", RULE, lines)
 
     def _rules_needing_a_purpose(self, request: Request) -> list[str]:
@@ -132,7 +143,7 @@ class Gate:
         for field in (RECIPIENT, PURPOSE):
             if field in fields and not catalogue.has_met(field, fields[field]):
                 return f"Neither the survey nor a yes of theirs has this {field}."
-        if refusal := refusal_of_wider_data(request, [*self.surveyed, *self.recorded]):
+        if refusal := like_refusal(request, self.surveyed, self.recorded):
             return f"They refused a like request: {refusal.line.strip()}"
         if self._rules_needing_a_purpose(request):
             return _PURPOSE_IS_NEEDED
@@ -193,3 +204,7 @@ class Gate:
         # A question that was not recognised as a permission may still be one, so a yes is never inferred.
         allowed = [option for option in allowed if question.meanings[question.place(option)] != Meaning.SHARE]
         return inference.answer_other(self.knowledge, self.catalogue.on_known_scale(request), allowed)
+
+
+def _asking_after(refusal: Answer) -> Decision:
+    return asking("They refused a like request.", EARLIER_ANSWER, [refusal.line.strip()])

@@ -1,12 +1,12 @@
 """Where a person is kept: in a panel, or in one portable file. Two processes can record into either at once."""
 
+from collections.abc import Mapping
 from contextlib import AbstractContextManager
 from dataclasses import replace
 from pathlib import Path
 from typing import Protocol
 
 from narriva.embedded.engine import Engine
-from narriva.embedded.population import Population
 from narriva.errors import NarrivaError
 from narriva.personas.journal import Journal
 from narriva.personas.persona import Persona
@@ -27,6 +27,10 @@ class Home(Protocol):
     @property
     def questions(self) -> tuple[Question, ...]:
         """That survey's questions."""
+
+    @property
+    def data_classes(self) -> Mapping[str, str]:
+        """Its codebook's classes, by folded name, for data that it does not ask about."""
 
     @property
     def narrative(self) -> str:
@@ -66,6 +70,10 @@ class InPanel:
     @property
     def questions(self) -> tuple[Question, ...]:
         return self._panel.questions
+
+    @property
+    def data_classes(self) -> Mapping[str, str]:
+        return dict(self._panel.manifest.origin.get("data_classes", {}))
 
     @property
     def narrative(self) -> str:
@@ -114,8 +122,9 @@ class InPanel:
         return self._panel.manifest.id, self._panel.folder.roster.times_forgotten(self._respondent)
 
 
-def save_person(file: PortableFile, journal: Journal, rules: Rules, population: Population | None) -> None:
-    file.write(Persona(statements=journal.statements, rules=rules), journal, population)
+def save_person(file: PortableFile, journal: Journal, rules: Rules, home: Home) -> None:
+    population = home.engine.population if home.engine else None
+    file.write(Persona(statements=journal.statements, rules=rules), journal, population, home.data_classes)
 
 
 class InFile:
@@ -127,9 +136,10 @@ class InFile:
                 f"There is no {path}. Name a panel or a persona's file, or start one with `record --new`."
             )
         self._file = PortableFile(path)
-        self._population = self._file.read_population() if path.exists() else None
-        self.engine = Engine(self._population) if self._population else None
-        self.questions = self._population.questions if self._population else ()
+        population = self._file.read_population() if path.exists() else None
+        self.engine = Engine(population) if population else None
+        self.questions = population.questions if population else ()
+        self.data_classes: Mapping[str, str] = {}
 
     def revision(self) -> object:
         return self._file.revision()
@@ -138,13 +148,14 @@ class InFile:
         if not self._file.path.exists():
             return Journal(), ()
         persona, journal = self._file.read_person()
+        self.data_classes = self._file.read_data_classes()
         journal.take_edits(journal.statements, persona.body)
         if not journal.recorded and not journal.withdrawn:
             journal.compiled = journal.written
         return journal, persona.rules
 
     def save(self, journal: Journal, rules: Rules) -> None:
-        save_person(self._file, journal, rules, self._population)
+        save_person(self._file, journal, rules, self)
 
     def log(self) -> list[LogEntry]:
         return self._file.read_log()

@@ -41,6 +41,8 @@ class Change:
     set_aside: int
     """Older answers that no longer count, since the person has answered again or changed their mind."""
     against_rules: list[str]
+    without_flow: bool = False
+    """Whether the answer is to a request that gave no data and recipient, and that the survey did not ask."""
 
 
 class Person:
@@ -131,7 +133,8 @@ class Person:
                 raise NarrivaError("Only a refusal can be recorded this way. Any other answer must come from them.")
             against_rules = [rule.line for rule in self._rules_against(request, given)]
             journal.add(given, self._trial(given))
-            return self._rewrite(journal, against_rules)
+            has_flow = request.flow.is_complete or self._gate.catalogue.in_survey(request)
+            return replace(self._rewrite(journal, against_rules), without_flow=request.is_permission and not has_flow)
 
     def retract(self, question: str = "", context: Context = None) -> Change:
         """Take back their latest answer to this flow, whether it was recorded or is from the survey."""
@@ -184,8 +187,7 @@ class Person:
                 f"{path} exists, and may hold answers recorded since. Choose another name, or add --force."
             )
         self._refresh()
-        population = self._home.engine.population if self._home.engine else None
-        save_person(PortableFile(Path(path)), self._journal, self._rules, population)
+        save_person(PortableFile(Path(path)), self._journal, self._rules, self._home)
 
     def _refresh(self) -> None:
         with self._lock:
@@ -201,7 +203,7 @@ class Person:
             journal.written = self._learner.written(journal, len(journal.recorded))
         self._journal = journal
         self._rules = rules
-        self._gate = Gate(self._home.questions, journal, rules, self._learner)
+        self._gate = Gate(self._home.questions, self._home.data_classes, journal, rules, self._learner)
         self._revision = revision
 
     @contextmanager

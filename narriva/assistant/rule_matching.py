@@ -7,12 +7,11 @@ from narriva.assistant.request import Request
 from narriva.errors import NarrivaError, hint
 from narriva.flows.fields import DATA, PURPOSE, RECIPIENT, field_name
 from narriva.flows.meanings import Meaning
-from narriva.flows.taxonomy import CREDENTIALS, ORDINARY, is_known_term, mentions
-from narriva.flows.terms import contains
+from narriva.flows.synonyms import has_synonym, synonyms_of
+from narriva.flows.taxonomy import CREDENTIALS, ORDINARY, UNCLASSED, is_known_term, mentions
+from narriva.flows.terms import contains, without_article
 from narriva.personas.rules import Condition, Rule
 from narriva.text import fold
-
-_ARTICLES = ("a ", "an ", "the ", "my ", "your ")
 
 
 def may_cover(rule: Rule, request: Request) -> bool:
@@ -31,8 +30,8 @@ def covers_but_for_purpose(rule: Rule, request: Request) -> bool:
 def grants(rule: Rule, request: Request, data_class: str) -> bool:
     """Whether each condition equals a field of the request, and the rule reaches data of this class.
 
-    A rule that names the data grants it. One that names the recipient grants all but credentials, and any other rule
-    grants only ordinary data.
+    A rule that names the data grants it. One that names the recipient grants all but credentials and unclassed data,
+    which may be a credential. Any other rule grants only ordinary data.
     """
     if not request.flow.is_complete and not request.repeated:
         return False
@@ -42,7 +41,7 @@ def grants(rule: Rule, request: Request, data_class: str) -> bool:
     if DATA in matched:
         return True
     if any(field_name(condition.column) == RECIPIENT for condition in rule.conditions):
-        return data_class != CREDENTIALS
+        return data_class not in (CREDENTIALS, UNCLASSED)
     return data_class == ORDINARY
 
 
@@ -61,19 +60,21 @@ def check_rule(rule: Rule, catalogue: Catalogue) -> list[str]:
             raise NarrivaError(f'No request has a "{condition.column}". A rule can name: {known}.')
         values = [value for name in catalogue.field_names if field in ("", name) for value in catalogue.values(name)]
         texts = [*values, *(question.text for question in catalogue.surveyed)]
-        for name in condition.names:
+        for name in condition.names if is_granting else condition.names_to_refuse:
+            is_known = is_known_term(name) or synonyms_of(name)
             if is_granting and _bare(name) not in map(_bare, values):
                 remarks.append(
                     f'No known {field or "data, recipient or purpose"} is "{name}". A granting rule holds only where '
                     f"a request's context has exactly that value.{hint(name, values)}"
                 )
-            elif not is_granting and not is_known_term(name) and not any(contains(text, name) for text in texts):
+            elif not is_granting and not is_known and not any(contains(text, name) for text in texts):
                 remarks.append(f'Nothing known mentions "{name}". It is kept for new requests.{hint(name, values)}')
     return remarks
 
 
 def _is_mentioned(condition: Condition, texts: Sequence[str]) -> bool:
-    return any(mentions(text, _bare(name)) for name in condition.names for text in texts)
+    names = condition.names_to_refuse
+    return any(mentions(text, _bare(name)) or has_synonym(text, name) for name in names for text in texts)
 
 
 def _matching_field(condition: Condition, request: Request) -> str | None:
@@ -89,5 +90,4 @@ def _matching_field(condition: Condition, request: Request) -> str | None:
 
 def _bare(name: str) -> str:
     """The folded name, without a leading "the" or the like."""
-    folded = fold(name)
-    return next((folded.removeprefix(article) for article in _ARTICLES if folded.startswith(article)), folded)
+    return without_article(fold(name))

@@ -149,6 +149,11 @@ def _print_change(headline: str, change: Result) -> None:
         print_text(f"+ {line}")
     if change["set_aside"]:
         print_text(f"Older answers that later ones have replaced: {change['set_aside']:,}.")
+    if change["without_flow"]:
+        print_text(
+            "This answer could be tied to no flow, so another wording may miss it. "
+            "Record it with --context data=... --context recipient=... to tie it to one."
+        )
     for line in change["against_rules"]:
         print_text(f"This answer goes against their rule, which still holds: {line}")
 

@@ -56,7 +56,13 @@ def _parse_ranges(_context: click.Context, _parameter: click.Parameter, pairs: t
 def _parse_context(_context: click.Context, _parameter: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str]:
     if not all("=" in pair for pair in pairs):
         raise click.BadParameter("give a name and a value, such as data=Location")
-    return dict(pair.split("=", 1) for pair in pairs)
+    context: dict[str, str] = {}
+    for pair in pairs:
+        name, value = pair.split("=", 1)
+        if name in context:
+            raise click.BadParameter(f'"{name}" is given twice. Give each name once, and ask about one flow at a time')
+        context[name] = value
+    return context
 
 
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")

@@ -51,6 +51,12 @@ KINDS = (
         "digit pin|account pin|the pin for|enter pin|enter the pin|unlock code, puk",
     ),
     Kind(
+        "card security code",
+        CREDENTIALS,
+        ("credentials", "payment card"),
+        "cvv|cvc|cvn|?csc|card security code|card verification|card code|digits on the back",
+    ),
+    Kind(
         "one-time code",
         CREDENTIALS,
         ("credentials",),
@@ -148,8 +154,8 @@ KINDS = (
         FINANCIAL,
         ("payment",),
         "payment card|?card|credit card|debit card|bank card|card number|card details|card info|card information|"
-        "cc number|card on file|saved card|stored card|mastercard|amex|visa card|cardholder, cvv|cvc|"
-        "card verification, card expiry|card expiration",
+        "cc number|card on file|saved card|stored card|mastercard|amex|visa card|cardholder, "
+        "card expiry|card expiration",
     ),
     Kind(
         "income",
@@ -358,6 +364,7 @@ KINDS = (
         "child|kid|?minor|underage|?baby|toddler|infant|newborn|teen|teenager|grandchild|grandchildren|stepchild|"
         "?dependent|?dependant, son|grandson|stepson, daughter|granddaughter|stepdaughter, daycare|day care|"
         "childcare|preschool|kindergarten|?nursery, school pickup|school pick up|school run|school drop off|"
+        "school location|school address|school route|school bus|location of school|location of the school|"
         "elementary school|primary school|middle school, babysitter|nanny, custody, pediatrician|paediatrician",
     ),
     Kind(

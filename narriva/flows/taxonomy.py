@@ -104,6 +104,11 @@ def mentions(text: str, phrase: str) -> bool:
     return any(_includes(broad, sense) for sense in _senses(text) for broad in wanted)
 
 
+def has_broader_term(text: str, data: str) -> bool:
+    """Return whether a sentence has a term that takes in the data, as "Use my location" does "City"."""
+    return any(_includes(broad, narrow) for broad in _senses(text) for narrow in _senses(data))
+
+
 def is_known_term(phrase: str) -> bool:
     """Return whether the phrase, apart from generic words such as "my" and "data", is a term of some kind."""
     return bool(_phrase_senses(phrase))

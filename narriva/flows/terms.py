@@ -14,6 +14,7 @@ _CAMEL_BOUNDARY = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z](?!s(?![a-z
 _DIGIT_BOUNDARY = re.compile(r"(?<=[A-Za-z])(?=\d)|(?<=\d)(?=[A-Za-z])")
 _SEPARATOR = re.compile(r"[.'()]")
 _EMAIL = re.compile(r"\be +(?=mail)")
+_ARTICLE = re.compile(r"^(?:a|an|the|my|your) ", re.IGNORECASE)
 _NOT_PLURAL = frozenset({"aids", "as", "does", "gps", "has", "his", "ios", "is", "news", "sms", "this", "us", "was"})
 _IRREGULAR = {
     "children": "child",
@@ -43,6 +44,11 @@ def stems(text: str) -> tuple[str, ...]:
 def contains(text: str, phrase: str) -> bool:
     """Return whether the phrase's stems occur in a row in the text's. A phrase without words occurs nowhere."""
     return has_run(stems(text), stems(phrase))
+
+
+def without_article(name: str) -> str:
+    """Return the name without a leading "the", "your" or the like."""
+    return _ARTICLE.sub("", name)
 
 
 def has_run(words: tuple[str, ...], run: tuple[str, ...]) -> bool:

@@ -26,8 +26,8 @@ def share(panel: Panel, out: Path) -> Panel:
     aliases = {survey.respondents[row]: f"S{number}" for number, row in enumerate(rows, 1)}
     no_answers = np.full((len(rows), len(survey.questions)), MISSING, dtype=np.int8)
     weights = None if survey.weights is None else _pooled(survey.weights[rows])
-    is_synthetic = bool(survey.origin.get("synthetic"))
-    bare = Survey(tuple(aliases.values()), survey.questions, no_answers, weights, origin={"synthetic": is_synthetic})
+    origin = {"synthetic": bool(survey.origin.get("synthetic")), "data_classes": survey.data_classes}
+    bare = Survey(tuple(aliases.values()), survey.questions, no_answers, weights, origin=origin)
     folder = Folder(out, create=True)
     with folder.writing():
         copy = Panel.begin(folder, split(bare, "none"), replace(panel.recipe, data="shared"))

@@ -17,7 +17,10 @@ EXAMPLE = 'On location: always "No".'
 _RULE = re.compile(r'(?:(?P<scope>(?:on|when) .+): )?(?P<verb>always|never) (?:answers? )?"(?P<label>.+?)\.?"\.?')
 _CONTEXT = re.compile(r'(?P<column>[^"]+) is "(?P<value>.+)"')
 _AND = re.compile(r',? (?:and|when) (?=(?:(?! when )[^",])+? is ")')
-_LIST_SEPARATOR = re.compile(r",? (?:or|and|and/or) |, ")
+_OUTSIDE_QUOTES = r'(?=(?:[^"]*"[^"]*")*[^"]*$)'
+_LIST_SEPARATOR = re.compile(rf"(?:,? (?:or|and|and/or) |, ){_OUTSIDE_QUOTES}")
+# "AT&T" and "24/7" are no lists.
+_ANY_SEPARATOR = re.compile(rf"{_LIST_SEPARATOR.pattern}|(?: [&+] |(?<=\w{{3}})&|(?<!\d) ?/ ?){_OUTSIDE_QUOTES}")
 _QUOTED_SEPARATOR = re.compile(r'"(?:,? (?:or|and) |, )"')
 
 
@@ -25,14 +28,25 @@ class Condition(NamedTuple):
     column: str
     """A context column, or "" for a phrase that the question mentions anywhere."""
     whole: str
-    """The value or the phrase, folded."""
+    """The value or the phrase, folded. A phrase keeps its quotes."""
 
     @property
     def names(self) -> list[str]:
-        """The items of a list such as `gender or weight`, of which any one meets the condition."""
-        if self.column or '"' in self.whole:
+        """The items of a list such as `gender or weight`, of which any one meets the condition.
+
+        A name in quotes is never split.
+        """
+        return self._split(_LIST_SEPARATOR)
+
+    @property
+    def names_to_refuse(self) -> list[str]:
+        """The same, with `photos/videos` and `photos & location` as lists too. That is too loose for a grant."""
+        return self._split(_ANY_SEPARATOR)
+
+    def _split(self, separator: re.Pattern[str]) -> list[str]:
+        if self.column:
             return _QUOTED_SEPARATOR.split(self.whole)
-        return [name for name in _LIST_SEPARATOR.split(self.whole) if words(name)]
+        return [name.strip('"') for name in separator.split(self.whole) if words(name)]
 
     def is_met_by(self, question: Question) -> bool:
         context = question.folded_context
@@ -60,7 +74,7 @@ class Rule:
         clauses = _AND.split(scope) if scope else []
         conditions = []
         if first_word == "on":
-            phrase = clauses.pop(0).strip('"')
+            phrase = clauses.pop(0)
             if not words(phrase):
                 return None
             conditions.append(Condition("", phrase))

@@ -61,6 +61,7 @@ class RecordResult(BaseModel):
     removed: list[str]
     set_aside: int
     against_rules: list[str]
+    without_flow: bool = Field(description="Whether the answer could be tied to no `data` and `recipient`.")
 
 
 class PersonServer(MCPServer[None]):

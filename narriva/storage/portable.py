@@ -3,7 +3,7 @@
 import base64
 import json
 import zipfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any
@@ -13,11 +13,12 @@ from filelock import FileLock
 from narriva.documents import parse_json
 from narriva.embedded.population import Population
 from narriva.errors import NarrivaError, about
+from narriva.flows.taxonomy import CLASSES
 from narriva.outputs import write_private
 from narriva.personas.journal import Journal
 from narriva.personas.persona import Persona
 from narriva.storage.person_record import LogEntry
-from narriva.text import read_text
+from narriva.text import fold, read_text
 
 FORMAT = 2
 _NOTICE = "One person's persona and answers: personal data. You may edit the lines under `persona`."
@@ -48,12 +49,23 @@ class PortableFile:
             packed = self._read()["population"]
             return Population.from_bytes(base64.b64decode(packed)) if packed else None
 
-    def write(self, persona: Persona, journal: Journal, population: Population | None) -> None:
+    def read_data_classes(self) -> dict[str, str]:
+        """A codebook's classes, by folded name, for data that the survey does not ask about."""
+        with self._reporting_damage():
+            classes = dict(self._read().get("data_classes", {}))
+            if unknown := [stated for stated in classes.values() if stated not in CLASSES]:
+                raise ValueError(f"{unknown[0]!r} is no class of data")
+            return {fold(name): stated for name, stated in classes.items()}
+
+    def write(
+        self, persona: Persona, journal: Journal, population: Population | None, data_classes: Mapping[str, str]
+    ) -> None:
         """Replace the file in one step. Only its owner can read it."""
         stored = {
             "narriva": FORMAT,
             "notice": _NOTICE,
             "persona": persona.text.splitlines(),
+            "data_classes": dict(data_classes),
             "record": journal.to_dict(),
             "population": base64.b64encode(population.to_bytes()).decode() if population else None,
         }

@@ -27,7 +27,7 @@ from narriva.surveys.column import (
 from narriva.surveys.inference.grids import YES_NO
 from narriva.surveys.inference.rows import check_not_only_tests
 from narriva.surveys.labels import BLANKS
-from narriva.surveys.permissions import corrected
+from narriva.surveys.permissions import corrected, unsurveyed
 from narriva.surveys.question import DEMOGRAPHIC, Question
 from narriva.surveys.structure import structured
 from narriva.surveys.survey import MISSING, Survey, check_slots
@@ -55,7 +55,7 @@ def build(export: Export, *, demographics: bool = False) -> Survey:
         weights=_weights(weight_columns[0], export.rows) if weight_columns else None,
         attributes={column.name: _attribute_values(column) for column in export.used_as(ATTRIBUTE) + demographic},
         excluded={column.name: column.reason for column in export.used_as(EXCLUDED)},
-        origin=_origin(export),
+        origin=_origin(export, questions),
     )
     return replace(survey, flags=_flags(survey, closed))
 
@@ -178,7 +178,7 @@ def _weights(column: Column, rows: Ints) -> Floats:
     return np.asarray(weights)
 
 
-def _origin(export: Export) -> dict[str, object]:
+def _origin(export: Export, questions: list[Question]) -> dict[str, object]:
     return {
         "format": export.format,
         "weight": next((column.name for column in export.used_as(WEIGHT)), None),
@@ -186,6 +186,7 @@ def _origin(export: Export) -> dict[str, object]:
         "recodes": {column.name: column.recode for column in export.used_as(QUESTION) if column.recode},
         "attention_checks": [column.name for column in export.used_as(QUESTION) if column.passes],
         "not_sensitive": [column.name for column in export.used_as(QUESTION) if column.cleared],
+        "data_classes": unsurveyed(export.data_classes, questions),
         "model_labelled": any(column.domain_by == MODEL_LABELLED for column in export.columns),
     }
 

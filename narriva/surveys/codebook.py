@@ -16,7 +16,7 @@ from narriva.surveys.doubts import UNREADABLE, Setting, open_doubts, remove_sett
 from narriva.surveys.inference import domains, piping, rows
 from narriva.surveys.inference.options import split_at, take_as_options
 from narriva.surveys.inference.sensitivity import sensitive_topic
-from narriva.surveys.permissions import data_classes, option_meanings
+from narriva.surveys.permissions import data_classes, option_meanings, unsurveyed
 from narriva.surveys.question import ATTITUDE, DOMAINS, MAX_OPTIONS, Question
 from narriva.surveys.wording import TABLE_SUFFIXES
 from narriva.text import fold, tidy
@@ -78,7 +78,8 @@ def codebook_text(export: Export, questions: Sequence[Question]) -> str:
     if export.wording_table:
         text += "\n" + yaml.safe_dump({"wording": str(export.wording_table)}, allow_unicode=True, width=10**6)
     if meanings := option_meanings(questions):
-        sections = {"data_classes": data_classes(questions), "option_meanings": meanings}
+        classes = data_classes(questions) | unsurveyed(export.data_classes, questions)
+        sections = {"data_classes": classes, "option_meanings": meanings}
         text += _ON_PERMISSIONS + yaml.safe_dump(sections, sort_keys=False, allow_unicode=True, width=10**6)
     return text
 

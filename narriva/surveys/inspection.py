@@ -37,6 +37,8 @@ class Inspection(Result):
     attention_checks: list[str]
     not_sensitive: list[str]
     """The columns that a codebook clears for a remote model."""
+    data_classes: dict[str, str]
+    """A codebook's classes for data that no question asks about."""
     model_labelled: bool
     questions: list[dict[str, Any]]
     """Each closed question, with its options and counts."""

@@ -39,6 +39,12 @@ def data_classes(questions: Iterable[Question]) -> dict[str, str]:
     return {name: data_class(question) for name, question in one_for_each.items()}
 
 
+def unsurveyed(classes: Mapping[str, str], questions: Iterable[Question]) -> dict[str, str]:
+    """Return those of a codebook's classes, by folded name, that are for data which no question asks about."""
+    surveyed = {fold(data_name(question)) for question in questions}
+    return {name: stated for name, stated in classes.items() if name not in surveyed}
+
+
 def option_meanings(questions: Iterable[Question]) -> dict[str, str]:
     """Return the meaning of each option of the permission questions."""
     return {

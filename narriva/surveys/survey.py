@@ -90,11 +90,18 @@ class Survey:
         """Each respondent's row in `answers`."""
         return {respondent: row for row, respondent in enumerate(self.respondents)}
 
+    @property
+    def data_classes(self) -> Mapping[str, str]:
+        """A codebook's classes, by folded name, for data that no question asks about."""
+        return dict(self.origin.get("data_classes", {}))
+
     @cached_property
     def fingerprint(self) -> str:
-        """A hash of the respondents, questions, answers and weights."""
+        """A hash of the respondents, questions, answers, weights and any `data_classes`."""
         arrays = [self.answers.astype("i1"), np.asarray([] if self.weights is None else self.weights, "<f8")]
         hashes = [hashlib.sha256(array.tobytes()).hexdigest() for array in arrays]
+        if self.data_classes:
+            hashes.append(digest(sorted(self.data_classes.items())))
         return digest(self.respondents, [_identity(question) for question in self.questions], hashes)
 
     @cached_property

@@ -6,7 +6,7 @@ import pytest
 import yaml
 
 import narriva
-from tests.assistant.flows import WHO, decide, flow, outcome
+from tests.assistant.flows import APP, WHO, decide, flow, outcome
 from tests.panels.people import QUICK
 from tests.tables import small_table
 
@@ -68,3 +68,27 @@ def test_an_unknown_class_is_refused(table):
     write_codebook(table, data_classes={"Location": "harmless"})
     with pytest.raises(narriva.NarrivaError, match="data_classes: Location"):
         narriva.inspect(table, codebook="book.yaml")
+
+
+@pytest.mark.slow
+def test_classes_of_data_that_the_survey_lacks_reach_every_home(table):
+    narriva.compile(table, "panel", **QUICK)
+    write_codebook(table, data_classes={"Salary": "credentials", "Shoe size": "safety", "Zorb": "ordinary"})
+    with pytest.raises(narriva.NarrivaError, match="--recompile"):
+        narriva.compile(table, "panel", codebook="book.yaml", **QUICK)
+    requests = [flow("Shoe size"), flow("Exact shoe size"), flow("Zorb"), flow("Zorb key")]
+    requests += [flow(data, APP, None) for data in ("Salary", "Last year's salary", "Debts")]
+    for person in every_home(narriva.compile(table, "panel", codebook="book.yaml", recompile=True, **QUICK)):
+        person.add_rule(GRANTS_ORDINARY_DATA)
+        person.add_rule(f'When recipient is "{APP}": always "Allow".')
+        assert [outcome(person, context) for context in requests] == [
+            "ask",
+            "ask",
+            "share",
+            "ask",
+            "ask",
+            "ask",
+            "share",
+        ]
+    narriva.inspect(table, codebook="book.yaml", write_codebook="again.yaml")
+    assert yaml.safe_load(Path("again.yaml").read_text())["data_classes"]["shoe size"] == "safety"

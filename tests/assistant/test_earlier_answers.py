@@ -135,3 +135,50 @@ def test_the_command_takes_back_a_survey_answer_and_it_stays_so_in_a_portable_fi
     narriva.open_person(panel, WHO).export("me.json")
     for home in [(panel.path, WHO), ("me.json", None)]:
         assert narriva.decide(*home, wording).basis != "earlier answer"
+
+
+LIKE_DATA = [
+    ("Location", "Location and photos"),
+    ("Location", "Home location"),
+    ("Location", "City"),
+    ("Photos and location", "Photos"),
+    ("Photos and location", "City"),
+]
+
+
+@pytest.mark.parametrize(("refused", "asked"), LIKE_DATA)
+def test_a_like_refusal_closes_a_granting_rule(alone, refused, asked):
+    alone.add_rule('When recipient is "a gym" or "a shop": always "Allow".')
+    alone.record("", "Deny", context=flow(refused, "the gym"))
+    requests = [flow(asked, "a gym"), flow(asked, "a shop"), flow("Calendar", "a gym")]
+    assert [outcome(alone, context) for context in requests] == ["ask", "share", "share"]
+
+
+@pytest.mark.parametrize(("refused", "asked"), LIKE_DATA)
+def test_a_like_refusal_closes_an_older_yes_but_not_a_later_one(alone, refused, asked):
+    alone.record("", "Allow", context=flow(asked))
+    alone.record("", "Deny", context=flow(refused))
+    assert outcome(alone, flow(asked)) == "ask"
+    alone.record("", "Allow", context=flow(asked))
+    assert outcome(alone, flow(asked)) == "share"
+
+
+def test_a_refusal_by_wording_alone_covers_the_flows_that_it_names(alone):
+    alone.add_rule('When recipient is "a gym": always "Allow".')
+    alone.record("May the gym use your photos?", "Deny")
+    outcomes = [outcome(alone, flow(data, "a gym")) for data in ("Photos", "Selfies", "Calendar")]
+    assert outcomes == ["withhold", "ask", "share"]
+
+
+def test_record_says_when_an_answer_is_tied_to_no_flow(newcomer):
+    assert not newcomer.record(survey_question(), "Deny").without_flow
+    assert not newcomer.record("Send it?", "Deny", context=flow()).without_flow
+    command = ["record", "me.json", "May the gym use your photos?", "--answer", "No", "--new"]
+    assert "tied to no flow" in CliRunner().invoke(command_line, command).output
+
+
+def test_a_repeated_name_in_the_context_is_refused():
+    context = ["--context", "data=Password", "--context", "data=Photos"]
+    result = CliRunner().invoke(command_line, ["decide", "me.json", "Send it?", *context])
+    assert result.exit_code == 2
+    assert "given twice" in result.output

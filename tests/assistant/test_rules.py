@@ -103,3 +103,52 @@ def test_a_rule_that_matches_nothing_so_far_is_reported_at_once(newcomer):
     assert '"zorblax"' in remark
     [remark] = newcomer.add_rule('On weather: always "Allow".')
     assert "exactly that value" in remark
+
+
+@pytest.mark.parametrize("data", ["Passwort", "пароль", "CVV", "Card security code", "Card PIN"])
+def test_unclassed_data_and_credentials_need_a_rule_that_names_them(alone, data):
+    alone.add_rule(f'When recipient is "{SHOP}": always "Allow".')
+    assert outcome(alone, flow(data)) == "ask"
+    alone.add_rule(f'On {data}: always "Allow".')
+    assert outcome(alone, flow(data)) == "share"
+
+
+@pytest.mark.parametrize(
+    "scope", ['"Marks and Spencer"', 'Boots or "Marks and Spencer"', '"Marks and Spencer", "B, Q"']
+)
+def test_a_quoted_name_is_never_split(alone, scope):
+    alone.add_rule(f'On {scope}: always "Allow".')
+    assert [outcome(alone, flow(recipient=name)) for name in ("Marks and Spencer", "Spencer")] == ["share", "ask"]
+
+
+@pytest.mark.parametrize("scope", ["contacts/location", "contacts & location", "contacts and/or location"])
+def test_signs_make_a_list_in_a_refusing_rule(alone, scope):
+    assert alone.add_rule(f'On {scope}: always "Deny".') == []
+    assert [outcome(alone, flow(data)) for data in ("Contacts", "City", "Calendar")] == ["withhold", "withhold", "ask"]
+
+
+def test_signs_split_neither_a_grant_nor_a_short_name(alone):
+    alone.add_rule('On Marks & Spencer: always "Allow".')
+    alone.add_rule('On AT&T: always "Deny".')
+    assert outcome(alone, flow(recipient="Spencer"), "Send it at noon?") == "ask"
+    assert outcome(alone, flow(recipient="AT&T")) == "withhold"
+
+
+@pytest.mark.parametrize(
+    ("field", "name", "value"),
+    [
+        ("purpose", "ads", "to show adverts"),
+        ("purpose", "advertising", "to show adverts"),
+        ("purpose", "to show adverts", "marketing"),
+        ("purpose", "selling", "to sell it on"),
+        ("purpose", "research", "a scientific study"),
+        ("recipient", "my employer", "your boss"),
+        ("recipient", "the police", "law enforcement"),
+        ("recipient", "insurers", "an insurance company"),
+    ],
+)
+def test_synonyms_of_purposes_and_recipients_refuse_but_never_grant(alone, field, name, value):
+    alone.add_rule(f'When {field} is "{name}": always "Allow".')
+    assert outcome(alone, flow(**{field: value})) == "ask"
+    assert alone.add_rule(f'When {field} is "{name}": always "Deny".') == []
+    assert [outcome(alone, context) for context in (flow(**{field: value}), flow())] == ["withhold", "ask"]

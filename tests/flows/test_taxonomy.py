@@ -39,6 +39,7 @@ def test_a_phrase_is_contained_only_as_whole_words_in_a_row():
         "Loyalty card = ordinary; Email PassWord = credentials; PIN = credentials; secret answer = credentials; "
         "Door code = credentials; Passport number = government identifier; creditcard = financial; "
         "Weight = special category; Race = special category; Doctor's appointments = special category; "
+        "CVV = credentials; School location = children; Child's school = children; Home address = ordinary; "
         "Kids' names = children; All files = safety; When the home is empty = safety"
     ),
 )
@@ -96,7 +97,7 @@ def test_everyday_sentences_name_nothing_protected(text):
     cases(
         "location = your whereabouts; my location data = GPS; location = where I am; location = home address; "
         "SSN = social security number; health = diabetes; health = heart rate; health = prescriptions; "
-        "finances = card; financial data = salary; photos = pictures; weight = how much I weigh; "
+        "credit card = CVV; finances = card; financial data = salary; photos = pictures; weight = how much I weigh; "
         "my contact details = phone number; xyzzy details = the xyzzy; details = trip details"
     ),
 )
