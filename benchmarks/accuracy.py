@@ -91,8 +91,7 @@ def predict_as_newcomers(generation: Survey, hidden: Survey) -> Floats:
 
     def predict(respondent: str, questions: list[Question]) -> list[Floats]:
         engine: Engine = engines[quarters[generation.rows[respondent]]]
-        engine.predictor.prepare(generation.questions)
-        return engine.predict(engine.one_pass(generation.history(respondent), Settings.length), questions)
+        return engine.predict(engine.write(generation.history(respondent), Settings.length), questions)
 
     return predict_hidden(hidden, predict)
 
@@ -108,13 +107,12 @@ def compare(generation: Survey, hidden: Survey, *, with_newcomers: bool) -> dict
         personas = panel.learned()
         single_answer_share = narriva.summary(panel)["single_answer_share"]
     assert engine is not None
-    engine.predictor.prepare(generation.questions)
 
     def from_persona(respondent: str, questions: list[Question]) -> list[Floats]:
         return engine.predict(personas[respondent].statements, questions)
 
     def from_one_pass(respondent: str, questions: list[Question]) -> list[Floats]:
-        return engine.predict(engine.one_pass(generation.history(respondent), Settings.length), questions)
+        return engine.predict(engine.write(generation.history(respondent), Settings.length), questions)
 
     def from_all_answers(respondent: str, questions: list[Question]) -> list[Floats]:
         return engine.predict_from_answers(generation.history(respondent), questions)

@@ -36,11 +36,10 @@ def load_cases(folder: Path, kind: str) -> list[CalibrationCase]:
     hidden_respondents = np.isin(survey.respondents, hidden_from)
     generation = survey.only(~np.outer(hidden_respondents, hidden_questions))
     engine = Engine(fit_calibrated(generation, Settings.length))
-    engine.predictor.prepare(survey.questions)
 
     cases = []
     for respondent, rows in recorded.groupby("respondent"):
-        persona = engine.one_pass(generation.history(str(respondent)), Settings.length)
+        persona = engine.write(generation.history(str(respondent)), Settings.length)
         answers_by_text = {answer.question.text: answer for answer in survey.history(str(respondent))}
         answers = [answers_by_text[tidy(text)] for text in rows["question"]]
         model_predictions = [np.array(text.split("|"), dtype=float) for text in rows["probabilities"]]

@@ -154,7 +154,7 @@ def _mean_answers(survey: Survey, hidden: Flags) -> dict[int, MeanAnswer]:
     if not columns:
         return {}
     questions = [survey.questions[column] for column in columns]
-    personas = [engine.one_pass(shown.history(name), Settings.length) for name in shown.respondents]
+    personas = [engine.write(shown.history(name), Settings.length) for name in shown.respondents]
     predictions = [engine.predict(persona, questions) for persona in personas]
     means = {}
     for index, column in enumerate(columns):

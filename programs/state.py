@@ -57,5 +57,5 @@ class State(Parameter):
         self.engine = None
         if packed := base64.b64decode(state["population"]):
             population = Population.from_bytes(packed)
-            is_for_one_person = state.get("for_one_person", population.respondents == 1)
+            is_for_one_person = state.get("for_one_person", population.n_respondents == 1)
             self.engine = Engine(population, is_for_one_person=is_for_one_person)

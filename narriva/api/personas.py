@@ -36,8 +36,10 @@ def scopes(panel: str | Path | Panel) -> dict[str, list[str]]:
     if panel.engine is None:
         raise NarrivaError(f"{panel.path} has no population model, and so no scopes.")
     population = panel.engine.population
-    named = [scope for scope in population.scopes if scope.name]
-    return {scope.name: [population.questions[index].text for index in scope.questions] for scope in named}
+    named = {scope.name: scope.questions for scope in population.named_scopes if scope.name}
+    for scope in panel.engine.scopes.sayable:
+        named[scope.name] = tuple(sorted({*named.get(scope.name, ()), *scope.questions}))
+    return {name: [population.questions[row].text for row in rows] for name, rows in named.items()}
 
 
 def export(

@@ -11,6 +11,7 @@ from narriva.arrays import Floats
 from narriva.assistant.precedents import still_counting
 from narriva.embedded.engine import Engine
 from narriva.embedded.fitting import fit_population
+from narriva.embedded.novelty import extended
 from narriva.personas.journal import Journal
 from narriva.surveys.question import Answer, Question
 from narriva.surveys.survey import Survey
@@ -82,8 +83,8 @@ class Learner:
         if self.survey_engine is None:
             return Engine(fit_population(Survey.of_one(answers)))
         questions: list[Question] = [answer.question for answer in answers]
-        return Engine(self.survey_engine.predictor.novelty.extended(questions))
+        return Engine(extended(self.survey_engine.population, questions))
 
     def _write(self, surveyed: tuple[Answer, ...], recorded: tuple[Answer, ...]) -> str:
         engine, answers = self.engine(recorded), still_counting(surveyed, recorded[-REMEMBERED:])
-        return engine.one_pass(answers, self._length) if engine and answers else ""
+        return engine.write(answers, self._length) if engine and answers else ""

@@ -1,126 +1,221 @@
 """Fits the population model to generation answers."""
 
-from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
-from scipy import sparse
 
-from narriva.arrays import Floats
-from narriva.embedded.contrasts import Contrasts
-from narriva.embedded.gaussian import (
-    OWN_SHARE,
-    Mixture,
-    Seen,
-    fit_mixture,
-    prior_covariance,
-    pull_of,
-    refine_covariance,
+from narriva.arrays import Floats, Ints
+from narriva.embedded.choice_model import fit_question, log_shares
+from narriva.embedded.crowd import effect_of_who_answered, even_shares, offered, plausible_shares, sampling_noise
+from narriva.embedded.factor_analysis import (
+    Answers,
+    Factors,
+    contrast_basis,
+    contrast_degrees,
+    fit_factors,
+    has_enough_answers,
+    rotated,
+    varimax,
 )
-from narriva.embedded.kernels import Basis, kernels_of
-from narriva.embedded.link import DEFAULT_LINK
-from narriva.embedded.population import Population, plausible_shares, residuals
-from narriva.embedded.scopes import Scope, find_scopes
-from narriva.errors import NarrivaError
+from narriva.embedded.features import SCALE_BLOCK, Features, features_of
+from narriva.embedded.levels import fit_levels, levels_of, values_of
+from narriva.embedded.population import Population, Trait, packed, unpacked
+from narriva.embedded.smoothing import Sample, Smoother, Variances, fit_variances
+from narriva.embedded.trait_names import name_traits
 from narriva.seeds import generator
-from narriva.surveys.question import Question, number_labels
-from narriva.surveys.splits import whole_units
-from narriva.surveys.survey import Survey
+from narriva.surveys.question import Question
+from narriva.surveys.survey import MISSING, Survey
 
-MAX_CELLS = 10_000
-MAX_ANSWERED_CELLS = 3_000
+TRAIT_COUNTS = (0, 1, 2, 4, 6, 8, 11, 14)
+"""Those that are tried. The most is what a persona of the usual length can state."""
+_MOST_TRAITS_WITH_CONTEXT = 2
+"""Where questions are combinations of context, counted statements say more, and need the room."""
+_SMALLEST_GAIN = 0.002
+"""Further traits must lower the squared error on hidden answers by this share."""
 _FEWEST_FOR_A_CROWD = 5
-_MOST_CELLS_TO_REFINE = 3_000
-_KERNEL_STRENGTH = 30
-_ROUNDS = 5
-_CORE_CELLS = 2_000
-_WORK = 3e7
-"""Respondents times the square of their cells: how much one pass over a sample may cost."""
-_TRAITS = 48
-_MOST_FOR_CROWD_WEIGHTS = 1200
-_TYPICAL_DISAGREEMENT = 0.7
-"""The variance of real answers, as a share of what an even spread would give."""
+_MOST_PEOPLE = 4_000
+_MOST_PEOPLE_FOR_THE_COUNT = 1_500
+_MOST_FOR_CROWD_VARIANCES = 600
+_ANSWERS_FOR_HABIT_VARIANCES = 10_000
+_MOST_ANSWERS_OF_ONE = 200
+_MASKS = 6
+_LOADING_SMOOTHNESS = 5
+"""Loadings vary this many times less between like questions than shares do."""
+_SCALE_LOADING_VARIANCE = 0.02
 
 
-def fit_population(generation: Survey, seed: int = 0, like: Population | None = None) -> Population:
-    """Fit on generation answers. `like` lends its few kernel weights, which cross-fitting need not learn again."""
-    from sklearn.utils.extmath import randomized_svd
+def fit_population(
+    generation: Survey, seed: int = 0, *, like: Population | None = None, n_traits: int | None = None
+) -> Population:
+    """Fit on generation answers. `like` lends its number of traits and its few variances, which need no refitting.
 
-    survey = generation.answered()
-    if reason := too_large(survey):
-        raise NarrivaError(reason)
-    features = kernels_of(survey.questions).features(survey.questions)
-    basis, contrasts = Basis(features, features), features.contrasts
-    if like is not None and like.weights.shape != basis.shape:
-        like = None
-    if like is None and len((part := core(survey, seed)).questions) < len(survey.questions):
-        like = fit_population(part, seed)
-        like = like if like.weights.shape == basis.shape else None
-    crowd, pull, shares = _fit_crowd(survey, basis, contrasts, like)
-    cells_each = (survey.answers >= 0) @ survey.cells.sizes
-    size = int(np.clip(_WORK / np.mean(cells_each**2), 50, 3000))
-    seen = [residuals(row, contrasts, shares) for row in survey.sample(size, generator("fit", seed)).answers]
-    mixture = Mixture(like.weights, like.unexplained) if like else fit_mixture(basis, seen[: max(50, size // 4)])
-    covariance = prior_covariance(basis, mixture, OWN_SHARE)
-    if len(survey.cells) <= _MOST_CELLS_TO_REFINE and len(seen) >= _FEWEST_FOR_A_CROWD:
-        noise = (1 - OWN_SHARE) * mixture.unexplained
-        covariance = refine_covariance(covariance, noise, seen, _KERNEL_STRENGTH, _ROUNDS)
-    traits, strengths, _ = randomized_svd(covariance, min(_TRAITS, len(covariance)), random_state=0)
-    scopes = scopes_of(survey.questions, traits, strengths)
-    people = float((cells_each > 0).sum())
-    rates = (survey.answers >= 0).sum(axis=0) / people
-    return Population(
-        survey.questions, tuple(scopes), people, rates, shares, pull, *crowd, *mixture, covariance, traits, DEFAULT_LINK
+    The link is left at its default. `crossfit.fit_calibrated` learns it.
+    """
+    survey = with_shared_order(generation.answered())
+    questions, n_respondents = survey.questions, int(survey.responded.sum())
+    features = features_of(questions, len(questions))
+    has_like_blocks = like is not None and len(like.crowd_variances) == features.n_blocks + 1
+    n_options = survey.cells.sizes
+    counts = np.zeros((len(questions), n_options.max()))
+    counts[offered(n_options, counts.shape[1])] = survey.counts
+    answer_counts = counts.sum(axis=1)
+
+    departure = counts / answer_counts[:, None] - even_shares(n_options, counts.shape[1])
+    if answer_counts.mean() < n_respondents / 2:
+        departure -= effect_of_who_answered(survey, counts / answer_counts[:, None])
+    if n_respondents < _FEWEST_FOR_A_CROWD:
+        # A handful of people are no crowd, so the shares are even and there are no traits.
+        departure[:], n_traits = 0, 0
+    noise = sampling_noise(n_options, answer_counts)
+    if like and has_like_blocks:
+        crowd_variances = unpacked(like.crowd_variances)
+    else:
+        rows = np.sort(generator("crowd", seed).permutation(len(questions))[:_MOST_FOR_CROWD_VARIANCES])
+        crowd_variances = fit_variances(features, n_options, [Sample(rows, departure[rows], noise[rows])])
+    smoother = Smoother(features, crowd_variances, noise)
+    crowd = plausible_shares(n_options, smoother.posterior_mean(departure))
+
+    choices = survey.sample(_MOST_PEOPLE, generator("fit", seed)).answers
+    fitter = _TraitFitter(questions, crowd, Smoother(features, _for_loadings(crowd_variances), noise), seed)
+    if n_traits is None:
+        n_traits = len(like.traits) if like else fitter.best_count(choices[:_MOST_PEOPLE_FOR_THE_COUNT])
+    factors, names = fitter.named_factors(choices, min(n_traits, fitter.most_traits(choices)))
+    traits, _ = fitter.answers(choices).posterior(factors)
+    cuts, values = fit_levels(traits)
+    intercepts, slopes = fitter.choice_model(choices, factors, cuts, values)
+    population = Population(
+        questions=questions,
+        n_surveyed=len(questions),
+        n_respondents=n_respondents,
+        answer_counts=answer_counts,
+        crowd=crowd,
+        crowd_variances=packed(crowd_variances),
+        traits=tuple(map(Trait, names)),
+        loadings=factors.loadings,
+        noise=factors.noise,
+        level_cuts=cuts,
+        level_values=values,
+        intercepts=intercepts,
+        slopes=slopes,
+        habit_variances=np.zeros(0),
+    )
+    if like and has_like_blocks:
+        return replace(population, habit_variances=like.habit_variances)
+    stated_traits = values_of(levels_of(traits, cuts), values)
+    return replace(
+        population, habit_variances=packed(_habit_variances(population, features, choices, stated_traits, seed))
     )
 
 
-def core(survey: Survey, seed: int) -> Survey:
-    """The survey or, if it is very wide, enough of its scenarios to learn a few weights from."""
-    if len(survey.cells) <= _MOST_CELLS_TO_REFINE:
-        return survey
-    unit = whole_units(survey)
-    order = generator("core", seed).permutation(unit.max() + 1)
-    sizes = np.bincount(unit, survey.cells.sizes)[order]
-    return survey.asking(np.isin(unit, order[sizes.cumsum() - sizes < _CORE_CELLS]))
+def with_shared_order(survey: Survey) -> Survey:
+    """Return the survey with the options of each scale in one order: that of the first question which has them."""
+    orders: dict[frozenset[str], tuple[str, ...]] = {}
+    questions, answers = list(survey.questions), survey.answers
+    for column, question in enumerate(survey.questions):
+        order = orders.setdefault(question.scale, question.labels)
+        if order != question.labels:
+            questions[column] = in_order(question, order)
+            answers = answers.copy() if answers is survey.answers else answers
+            new_places = np.array([*map(order.index, question.labels), MISSING])
+            answers[:, column] = new_places[answers[:, column]]
+    return replace(survey, questions=tuple(questions), answers=answers)
 
 
-def too_large(survey: Survey) -> str | None:
-    """Why the embedded engine cannot take a survey, if it cannot."""
-    most = int(((survey.answers >= 0) @ survey.cells.sizes).max(initial=0))
-    if len(survey.cells) <= MAX_CELLS and most <= MAX_ANSWERED_CELLS:
-        return None
-    return (
-        f"The embedded engine takes questions with up to {MAX_CELLS:,} options in all, and {MAX_ANSWERED_CELLS:,} "
-        f"for one respondent; this survey has {len(survey.cells):,} and {most:,}. Split it by topic."
-    )
+def in_order(question: Question, labels: tuple[str, ...]) -> Question:
+    """Return the question with its options in the order of these folded labels."""
+    places = [question.labels.index(label) for label in labels]
+    meanings = tuple(question.stated_meanings[place] for place in places) if question.stated_meanings else ()
+    return replace(question, options=tuple(question.options[place] for place in places), stated_meanings=meanings)
 
 
-def _fit_crowd(
-    survey: Survey, basis: Basis, contrasts: Contrasts, like: Population | None
-) -> tuple[Mixture, Floats, Floats]:
-    """Smooth the observed shares with the same kernels. A handful of people are no crowd, so theirs are even."""
-    cells, runs = contrasts.cells, contrasts.runs
-    if survey.responded.sum() < _FEWEST_FOR_A_CROWD:
-        return Mixture(np.zeros(basis.shape), 0.0), np.zeros(len(runs)), contrasts.even
-    bases = cells.sum(survey.counts)
-    values = contrasts.from_cells @ (survey.counts / bases[cells.owner])
-    noise = (_TYPICAL_DISAGREEMENT / cells.sizes / bases)[runs.owner]
-    seen = Seen(np.arange(len(runs)), values, noise)
-    part = Seen(
-        seen.places[:_MOST_FOR_CROWD_WEIGHTS], values[:_MOST_FOR_CROWD_WEIGHTS], noise[:_MOST_FOR_CROWD_WEIGHTS]
-    )
-    crowd = Mixture(like.crowd_weights, like.crowd_unexplained) if like else fit_mixture(basis, [part])
-    covariance = prior_covariance(basis, crowd, 1.0)
-    pull = pull_of(covariance, 1e-4, seen)
-    return crowd, pull, plausible_shares(contrasts, covariance @ pull)
+class _TraitFitter:
+    def __init__(self, questions: tuple[Question, ...], crowd: Floats, smoother: Smoother, seed: int) -> None:
+        self._questions = questions
+        self._crowd = crowd
+        self._smoother = smoother
+        self._seed = seed
+        self._basis = contrast_basis(questions, crowd)
+        self._degrees = contrast_degrees(questions, crowd.shape[1])
+
+    def answers(self, choices: Ints) -> Answers:
+        return Answers(choices, self._basis, self._degrees)
+
+    def most_traits(self, choices: Ints) -> int:
+        return min(len(choices) - 1, int((self._degrees >= 0).sum()) - 1)
+
+    def best_count(self, choices: Ints) -> int:
+        """The number of traits that predicts hidden answers best, unless fewer do nearly as well."""
+        is_hidden = generator("count", self._seed).random(choices.shape) < 1 / _MASKS
+        shown, hidden = (self.answers(np.where(mask, choices, MISSING)) for mask in (~is_hidden, is_hidden))
+        most = self.most_traits(choices)
+        if 2 * sum(bool(question.context) for question in self._questions) > len(self._questions):
+            most = min(most, _MOST_TRAITS_WITH_CONTEXT)
+        best, least_error = 0, float((hidden.contrasts**2).sum())
+        total, misses = least_error, 0
+        for count in sorted({min(count, most) for count in TRAIT_COUNTS if count and most > 0}):
+            factors = fit_factors(shown, self._smoother, count)
+            traits, _ = shown.posterior(factors)
+            loadings = factors.loadings[hidden.is_real]
+            # The squared error, expanded so that no dense matrix of people by contrasts is needed.
+            squares = (factors.loadings.transpose(0, 2, 1) @ factors.loadings).reshape(len(self._questions), -1)
+            predicted_squares = (
+                (hidden.answered @ squares) * (traits[:, :, None] * traits[:, None, :]).reshape(len(traits), -1)
+            ).sum()
+            error = total - 2 * float(((hidden.contrasts @ loadings) * traits).sum()) + float(predicted_squares)
+            misses += 1
+            if error < least_error - _SMALLEST_GAIN * total:
+                best, least_error, misses = count, error, 0
+            if misses == 2:
+                break
+        return best
+
+    def named_factors(self, choices: Ints, n_traits: int) -> tuple[Factors, list[str]]:
+        factors = fit_factors(self.answers(choices), self._smoother, max(n_traits, 0))
+        factors = rotated(factors, varimax(factors.loadings))
+        names, signs = name_traits(
+            self._questions, self._crowd, self._crowd[:, :, None] * (self._basis @ factors.loadings)
+        )
+        return rotated(factors, np.diag(signs)), names
+
+    def choice_model(self, choices: Ints, factors: Factors, cuts: Floats, values: Floats) -> tuple[Floats, Floats]:
+        """The intercepts and slopes, from each answer and the levels that the person's other answers give."""
+        coefficients = np.concatenate([np.zeros((*factors.noise.shape, 1)), factors.explained], axis=2)
+        if factors.loadings.shape[2]:
+            mask_of = generator("masks", self._seed).integers(_MASKS, size=choices.shape, dtype=np.int8)
+            traits = [
+                self.answers(np.where(mask_of == mask, MISSING, choices)).posterior(factors)[0]
+                for mask in range(_MASKS)
+            ]
+            stated = values_of(levels_of(np.array(traits), cuts), values)
+            for column in np.flatnonzero(has_enough_answers(choices)):
+                people, size = np.flatnonzero(choices[:, column] >= 0), len(self._questions[column].options)
+                coefficients[column, : size - 1] = fit_question(
+                    stated[mask_of[people, column], people],
+                    choices[people, column],
+                    self._crowd[column, :size],
+                    self._basis[column, :size, : size - 1],
+                    self._degrees[column, : size - 1],
+                    factors.explained[column, : size - 1],
+                )
+        logits = (self._basis @ coefficients).astype(np.float32)
+        return log_shares(self._crowd) + logits[:, :, 0], np.ascontiguousarray(logits[:, :, 1:])
 
 
-def scopes_of(questions: Sequence[Question], traits: Floats, strengths: Floats) -> list[Scope]:
-    """A question's profile is how each of its options loads on the traits, less what all such options share."""
-    contrasts, labels = Contrasts([len(question.options) for question in questions]), number_labels(questions)[1]
-    loadings = contrasts.to_cells @ traits * np.sqrt(strengths)
-    member = sparse.csr_array((np.ones(len(labels)), (labels, np.arange(len(labels)))))
-    distinct = loadings - (member @ loadings / member.sum(axis=1)[:, None])[labels]
-    profiles = np.zeros((len(questions), contrasts.cells.sizes.max(), loadings.shape[1]))
-    for profile, question, own in zip(profiles, questions, contrasts.cells.split(distinct), strict=True):
-        profile[: len(own)] = own[np.argsort(question.labels)]
-    return find_scopes(questions, profiles.reshape(len(profiles), -1))
+def _for_loadings(crowd_variances: Variances) -> Variances:
+    blocks = crowd_variances.blocks / _LOADING_SMOOTHNESS
+    blocks[SCALE_BLOCK] += _SCALE_LOADING_VARIANCE
+    return Variances(blocks, crowd_variances.unexplained)
+
+
+def _habit_variances(population: Population, features: Features, choices: Ints, traits: Floats, seed: int) -> Variances:
+    """Fit to a sample of people's departures from what their traits predict."""
+    rng, samples, n_answers = generator("habits", seed), [], 0
+    for person in rng.permutation(len(choices)):
+        answered = np.sort(rng.permutation(np.flatnonzero(choices[person] >= 0))[:_MOST_ANSWERS_OF_ONE])
+        chosen = np.eye(population.width)[choices[person, answered]]
+        samples.append(Sample(answered, chosen - population.probabilities(traits[person])[answered]))
+        # Each person has a fixed cost too.
+        n_answers += len(answered) + 20
+        if n_answers > _ANSWERS_FOR_HABIT_VARIANCES:
+            break
+    return fit_variances(features, population.n_options, samples)

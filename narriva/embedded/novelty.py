@@ -1,83 +1,132 @@
-"""What the kernels say about questions that nobody answered, by tying them to those that people did."""
+"""What the known questions say about one that nobody answered, by the features that it shares with them."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import block_diag
+from scipy import sparse
 
 from narriva.arrays import Floats
-from narriva.embedded.contrasts import Contrasts
-from narriva.embedded.fitting import scopes_of
-from narriva.embedded.gaussian import OWN_SHARE, Mixture, prior_covariance
-from narriva.embedded.kernels import Basis, Features, kernels_of
-from narriva.embedded.linear_algebra import inverse
-from narriva.embedded.population import Population, plausible_shares
+from narriva.embedded.choice_model import NOT_OFFERED, log_shares
+from narriva.embedded.crowd import even_shares, plausible_shares, sampling_noise
+from narriva.embedded.factor_analysis import contrast_basis
+from narriva.embedded.features import WORDS_BLOCK, context_values
+from narriva.embedded.fitting import in_order
+from narriva.embedded.population import Population, unpacked
+from narriva.embedded.smoothing import Smoother
 from narriva.surveys.question import Question
+from narriva.text import fold
 
 _FAMILIAR = 0.3
-"""Likeness of wording from which a new question's probabilities are trusted in full."""
+"""The cosine of wording from which a new question's probabilities are trusted in full."""
+_HALF_SUPPORT = 2
+"""With this many known questions on a scale, a new one is trusted by half."""
 
 
-class Novel(NamedTuple):
+class NewQuestions(NamedTuple):
+    """The arrays are as in `Population`."""
+
     questions: list[Question]
-    contrasts: Contrasts
+    features: sparse.csr_array
     crowd: Floats
-    resemblance: Floats
-    """Their contrasts, as a regression on the known ones."""
-    prior: Floats
-    unexplained: Floats
-    """What that regression leaves of the prior."""
+    loadings: Floats
+    intercepts: Floats
+    slopes: Floats
     familiarity: Floats
+    """From 0 to 1: how like a known question each is worded."""
+    trust: Floats
+    """From 0 to 1: the weight of its prediction against an even guess."""
 
 
 class Novelty:
     def __init__(self, population: Population) -> None:
-        self.population, self._kernels = population, kernels_of(population.questions[: population.surveyed])
-        self._known = self._kernels.features(population.questions)
-        self._grids = {(question.stem, question.scale) for question in population.questions if question.stem}
-        self._precision = inverse(self._prior(self._known))
+        self._population = population
+        questions = population.questions
+        self._stems = sorted({question.stem for question in questions}, key=len, reverse=True)
+        self._grids = {(question.stem, question.labels) for question in questions if question.stem}
+        self._values = {
+            (fold(name), fold(value)) for name, values in context_values(questions).items() for value in values
+        }
+        self._scale_sizes = Counter(question.labels for question in questions)
 
-    def of(self, asked: Sequence[Question]) -> Novel:
-        population = self.population
-        questions = [replace(question, stem=self._kernels.stem(question)) for question in asked]
-        features = self._kernels.features(questions)
-        basis, contrasts, prior = Basis(features, self._known), features.contrasts, self._prior(features)
-        crowd = plausible_shares(contrasts, basis.mix(population.crowd_weights) @ population.crowd_pull)
-        shared = basis.mix(population.weights)
-        # A product with so few rows is quicker one row at a time.
-        resemblance = (
-            np.array([self._precision @ row for row in shared]) if len(asked) == 1 else shared @ self._precision
-        )
-        # A further item of a known grid is familiar, whatever its words.
-        in_a_grid = [(question.stem, question.scale) in self._grids for question in questions]
-        familiarity = np.where(in_a_grid, 1, np.minimum(basis.wording.max(axis=1) / _FAMILIAR, 1))
-        return Novel(questions, contrasts, crowd, resemblance, prior, prior - resemblance @ shared.T, familiarity)
+    def describe(self, asked: Sequence[Question]) -> NewQuestions:
+        """The questions must list their options in the population's order, and have no more than its width."""
+        population = self._population
+        questions = [replace(question, stem=self._stem_of(question)) for question in asked]
+        features = population.features.transform(questions)
+        n_options, width = np.array([len(question.options) for question in questions]), population.width
+        estimates = features @ self._coefficients
+        crowd = plausible_shares(n_options, estimates[:, :width])
+        loadings = estimates[:, width:].reshape(len(questions), *population.loadings.shape[1:]).astype(np.float32)
+        familiarity = self._familiarity(questions, features)
+        siblings = np.array([self._scale_sizes[question.labels] for question in questions])
+        trust = familiarity * siblings**2 / (siblings**2 + _HALF_SUPPORT**2)
+        slopes = contrast_basis(questions, crowd) @ loadings
+        return NewQuestions(questions, features, crowd, loadings, log_shares(crowd), slopes, familiarity, trust)
 
-    def extended(self, asked: Sequence[Question]) -> Population:
-        """The population with further questions, which one person answered, so that a persona can speak of them."""
-        old, new = self.population, self.of(asked)
-        cross = new.resemblance @ old.covariance
-        corner = cross @ new.resemblance.T + new.unexplained
-        covariance = np.block([[old.covariance, cross.T], [cross, (corner + corner.T) / 2]]).astype(np.float32)
-        # What is new in these questions is a trait of its own, or no statement on them would seem worth making.
-        traits = block_diag(old.traits, np.eye(len(corner), dtype=np.float32))
-        grown = replace(
-            old,
-            questions=(*old.questions, *new.questions),
-            answer_rates=np.concatenate([old.answer_rates, np.full(len(asked), np.median(old.answer_rates))]),
-            shares=np.concatenate([old.shares, new.crowd]),
-            crowd_pull=np.concatenate([old.crowd_pull, np.zeros(len(corner))]),
-            asked=old.surveyed,
-            covariance=covariance,
-            traits=traits,
-        )
-        strengths = np.einsum("ij,ij->j", traits, covariance @ traits)
-        # A line that somebody wrote may name a scope that is no longer found.
-        scopes = {scope.name: scope for scope in (*old.scopes, *scopes_of(grown.questions, traits, strengths))}
-        return replace(grown, scopes=tuple(scopes.values()))
+    @cached_property
+    def _coefficients(self) -> Floats:
+        """From features to a question's departure from even shares and to its loadings, side by side."""
+        population = self._population
+        noise = sampling_noise(population.n_options, population.answer_counts)
+        smoother = Smoother(population.features, unpacked(population.crowd_variances), noise)
+        departure = population.crowd - even_shares(population.n_options, population.width)
+        return smoother.coefficients(np.column_stack([departure, population.loadings.reshape(len(departure), -1)]))
 
-    def _prior(self, features: Features) -> Floats:
-        mixture = Mixture(self.population.weights, self.population.unexplained)
-        return prior_covariance(Basis(features, features), mixture, OWN_SHARE)
+    @cached_property
+    def _known_words(self) -> sparse.csr_array:
+        features = self._population.features
+        return sparse.csr_array((features.matrix * (features.blocks == WORDS_BLOCK)).T)
+
+    def _familiarity(self, questions: Sequence[Question], features: sparse.csr_array) -> Floats:
+        cosines = (features @ self._known_words).max(axis=1).toarray().ravel()
+        # A further item of a known grid, or a further mix of known context, is familiar whatever its words.
+        is_variant = [
+            (question.stem, question.labels) in self._grids
+            or 2 * len(self._values & question.folded_context.items()) >= max(len(question.context), 1)
+            for question in questions
+        ]
+        return np.where(is_variant, 1, np.minimum(cosines / _FAMILIAR, 1))
+
+    def _stem_of(self, question: Question) -> str:
+        return next((stem for stem in self._stems if question.text.startswith(stem)), "")
+
+
+def extended(population: Population, asked: Sequence[Question]) -> Population:
+    """Return the population with further questions, which one person answered, so that a persona can speak of them."""
+    orders = {question.scale: question.labels for question in reversed([*population.questions, *asked])}
+    asked = [in_order(question, orders[question.scale]) for question in asked]
+    old = _widened(population, max(len(question.options) for question in asked))
+    new = Novelty(old).describe(asked)
+    return replace(
+        old,
+        questions=(*old.questions, *new.questions),
+        # They tell nothing about the crowd.
+        answer_counts=np.append(old.answer_counts, np.zeros(len(asked))),
+        crowd=np.concatenate([old.crowd, new.crowd]),
+        loadings=np.concatenate([old.loadings, new.loadings]),
+        noise=np.concatenate([old.noise, np.ones(new.loadings.shape[:2], dtype=np.float32)]),
+        intercepts=np.concatenate([old.intercepts, new.intercepts]),
+        slopes=np.concatenate([old.slopes, new.slopes]),
+    )
+
+
+def _widened(population: Population, width: int) -> Population:
+    if width <= population.width:
+        return population
+
+    def padded(array: Floats, value: float = 0) -> Floats:
+        widths = [(0, width - population.width if axis == 1 else 0) for axis in range(array.ndim)]
+        return np.pad(array, widths, constant_values=value)
+
+    return replace(
+        population,
+        crowd=padded(population.crowd),
+        loadings=padded(population.loadings),
+        noise=padded(population.noise, 1),
+        intercepts=padded(population.intercepts, NOT_OFFERED),
+        slopes=padded(population.slopes),
+    )

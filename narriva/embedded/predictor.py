@@ -1,146 +1,169 @@
-"""Predicts from a persona's text: parse its statements, condition the Gaussian on them, apply the link."""
+"""Predicts from what was read in a persona: traits first, then habits, then the link."""
 
 from collections.abc import Sequence
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 
-from narriva.arrays import Floats, Ints, Runs
+from narriva.arrays import Flags, Floats, Ints, Runs
 from narriva.embedded import link
-from narriva.embedded.bases import Observation
-from narriva.embedded.evidence import Evidence
-from narriva.embedded.novelty import Novelty
-from narriva.surveys.question import Known, Question, number_labels
+from narriva.embedded.choice_model import softmax
+from narriva.embedded.crowd import offered
+from narriva.embedded.habits import Habits, Scoped, completed
+from narriva.embedded.linear_algebra import Cholesky
+from narriva.embedded.population import Population
+from narriva.embedded.reading import Reading
+from narriva.embedded.targets import Targets
 
-_MOST_KEPT = 20_000
-"""Questions. A server meets new ones for as long as it runs."""
 _MOST_REASONS = 3
 _SMALLEST_REASON = 0.01
 _LEAST_BESIDE_FIRST = 0.25
 
 
-class Target(NamedTuple):
-    """What the population says about some cells, before any persona."""
-
-    crowd: Floats
-    variance: Floats
-    known: Ints
-    """Each cell's place in the population, unless it is new."""
-    loadings: Floats
-    """For the new cells alone: each as a regression on the known contrasts."""
-    labels: Ints
-    new: Floats
-    familiarity: Floats
-
-
 class Scores(NamedTuple):
     cells: Runs
     design: Floats
-    """Personas by cells by features."""
-    familiarity: Floats
+    """Shape (n_cells, n_features)."""
+    trust: Floats
+    """Shape (n_questions,)."""
 
-    def chances(self, coefficients: Floats) -> Floats:
+    def probabilities(self, coefficients: Floats) -> Floats:
         """The link has seen only questions like the survey's own. Far from them, it knows nothing."""
-        cells, trust = self.cells, self.familiarity
+        cells, trust = self.cells, self.trust[self.cells.owner]
         return trust * cells.softmax(self.design @ coefficients) + (1 - trust) / cells.sizes[cells.owner]
 
 
 class Predictor:
-    def __init__(self, evidence: Evidence) -> None:
-        self.evidence, self.population = evidence, evidence.population
-        self.known = Known(self.population.questions)
-        self._targets: dict[Question, Target] = {}
-        self._to_cells = evidence.contrasts.to_cells
-        names, label = number_labels(self.known.questions)
-        self._label_places = {name: place for place, name in enumerate(names)}
-        averaging = sparse.csr_array((1 / np.bincount(label)[label], (label, np.arange(len(label)))))
-        self._habit = averaging @ self.population.shares
-        self._habit_with_rows = (
-            evidence.with_contrasts @ (averaging @ self._to_cells).astype(np.float32).toarray().T
-        ).T
-        self._joined = lru_cache(maxsize=8)(self._join)
+    def __init__(self, population: Population, habits: Habits, scale_of: Ints) -> None:
+        self.population = population
+        self.habits = habits
+        is_member = scale_of == np.arange(scale_of.max() + 1)[:, None]
+        self.scale_weights = (
+            is_member * population.answer_rates / (is_member @ population.answer_rates)[:, None]
+        ).astype(np.float32)
 
     @cached_property
-    def novelty(self) -> Novelty:
-        return Novelty(self.population)
+    def _trait_evidence(self) -> tuple[Floats, Floats]:
+        """What each answer adds to the traits' precision-weighted mean, and each question to their precision."""
+        population = self.population
+        weighted = population.loadings / population.noise[:, :, None]
+        return population.basis @ weighted, weighted.transpose(0, 2, 1) @ population.loadings
 
-    def predict(self, observations: Sequence[Observation], questions: Sequence[Question]) -> list[Floats]:
-        scores = self.score([observations], questions)
-        return scores.cells.split(scores.chances(self.population.link)[0])
+    def traits_of(self, questions: Ints, choices: Ints) -> Floats:
+        """Return the posterior mean of the traits, given some answers."""
+        scores, information = self._trait_evidence
+        if not self.population.traits:
+            return np.zeros(0)
+        precision = information[questions].sum(axis=0) + np.eye(scores.shape[2])
+        return Cholesky(precision).solve(scores[questions, choices].sum(axis=0))
 
-    def score(self, personas: Sequence[Sequence[Observation]], questions: Sequence[Question]) -> Scores:
-        cells, target = self._joined(tuple(questions))
-        rows, pull, inverse = self.evidence.condition(personas)
-        cross = self._cross(target, rows)
-        mean, observed = target.crowd + pull @ cross.T, np.ascontiguousarray(cross[:, : inverse.shape[1]])
-        variance = target.variance - np.vecdot(observed @ inverse, observed)
-        habits = self._habit + pull @ self._habit_with_rows[:, rows].T
-        habit = np.where(target.labels >= 0, habits[:, target.labels], target.crowd)
-        design = link.features(cells, mean, variance, target.crowd, habit, target.new)
-        return Scores(cells, design, target.familiarity)
 
-    def reasons(
-        self, observations: Sequence[Observation], questions: Sequence[Question], choices: Sequence[int]
-    ) -> list[list[str]]:
-        """For each question, the lines whose deletion would most lower the score of the option given."""
-        cells, target = self._joined(tuple(questions))
-        rows, effects = self.evidence.deletions(observations)
-        drops = self._cross(target, rows)[cells.starts + np.asarray(choices)] @ effects
-        drops[drops < _LEAST_BESIDE_FIRST * drops.max(axis=1, keepdims=True, initial=0)] = 0
-        best = np.argsort(-drops, axis=1)[:, :_MOST_REASONS]
-        return [
-            [observations[line].line for line in lines if drop[line] * trust > _SMALLEST_REASON]
-            for lines, drop, trust in zip(best, drops, target.familiarity[cells.starts], strict=True)
-        ]
+class Posterior:
+    """One person, as their persona describes them."""
 
-    def familiarity(self, question: Question) -> float:
-        self.prepare([question])
-        return float(self._targets[question].familiarity[0])
+    def __init__(self, predictor: Predictor, reading: Reading) -> None:
+        population, habits, counts = predictor.population, predictor.habits, reading.counts
+        self._predictor = predictor
+        self._reading = reading
+        self._scoped = scoped = Scoped([count.row for count in counts], len(population.questions))
+        shape = len(counts), population.width
+        shares = np.array([count.shares for count in counts]).reshape(shape)
+        is_named = np.array([count.is_named for count in counts], dtype=bool).reshape(shape)
+        deviations = habits.noise_deviations(scoped.sizes, scoped.spreads, np.array([count.total for count in counts]))
+        covariance = scoped.signal + scoped.noise_correlation * np.outer(deviations, deviations)
+        self._precision = Cholesky(covariance).solve(np.eye(len(counts))) if counts else np.zeros((0, 0))
 
-    def prepare(self, questions: Sequence[Question]) -> None:
-        """Work out many questions at once, which is much quicker than one by one."""
-        new = []
-        if len(self._targets) > _MOST_KEPT:
-            self._targets = {}
-        for question in dict.fromkeys(question for question in questions if question not in self._targets):
-            if (index := self.known.find(question)) is None:
-                new.append(question)
-                continue
-            places = [self.known.questions[index].labels.index(label) for label in question.labels]
-            own = self.evidence.cells.starts[index] + np.array(places)
-            crowd, variance = self.population.shares[own], self.evidence.variances[own]
-            self._keep(question, crowd, variance, own, self.evidence.with_contrasts[:0], 1)
-        for start in range(0, len(new), 500):
-            self._prepare_new(new[start : start + 500])
+        stated = reading.trait_values
+        self.trait_values = self._traits_from_counts(shares, is_named) if stated is None else stated
+        self._by_traits = population.probabilities(self.trait_values)
+        expected = scoped.weights @ self._by_traits
+        observed = completed(shares, is_named, expected)
+        self._weights = self._precision @ (observed - expected)
+        self._lifts = self._lifts_to_floors(observed, expected + scoped.signal @ self._weights)
+        scale_weights = predictor.scale_weights
+        self._overall = scale_weights @ self._by_traits + (scale_weights @ scoped.covariances.T) @ self._weights
 
-    def _join(self, questions: tuple[Question, ...]) -> tuple[Runs, Target]:
-        self.prepare(questions)
-        parts = zip(*(self._targets[question] for question in questions), strict=True)
-        return Runs([len(question.options) for question in questions]), Target(*map(np.concatenate, parts))
-
-    def _keep(
-        self, question: Question, crowd: Floats, variance: Floats, known: Ints, loadings: Floats, familiarity: float
-    ) -> None:
-        labels = np.array([self._label_places.get(label, -1) for label in question.labels])
-        each = np.ones(len(labels))
-        self._targets[question] = Target(
-            crowd, variance, known, loadings, labels, bool(len(loadings)) * each, familiarity * each
+    def scores(self, targets: Targets) -> Scores:
+        by_traits, covariances = self._by_traits_and_covariances(targets)
+        posterior = by_traits + covariances @ self._weights + self._memberships(targets) @ self._lifts
+        variance = targets.variances - ((covariances @ self._precision) * covariances).sum(axis=1)
+        overall = self._overall[targets.scales]
+        positions = np.arange(posterior.shape[1]) / (targets.n_options[:, None] - 1)
+        distance = (positions - (posterior * positions).sum(axis=1, keepdims=True)) ** 2 * targets.is_scale[:, None]
+        specific = posterior - overall
+        shift = (specific * positions).sum(axis=1, keepdims=True) * (positions - 0.5) * targets.is_scale[:, None]
+        padded = np.pad(np.maximum(posterior, 0), ((0, 0), (1, 1)))
+        near = np.log(padded[:, :-2] + padded[:, 2:] + padded[:, 1:-1] + 0.03) * targets.is_scale[:, None]
+        is_cell, cells = offered(targets.n_options, posterior.shape[1]), Runs(targets.n_options)
+        inputs = link.Inputs(
+            posterior=posterior[is_cell],
+            traits=by_traits[is_cell],
+            crowd=targets.crowd[is_cell],
+            overall=overall[is_cell],
+            distance=4 * distance[is_cell],
+            shift=4 * shift[is_cell],
+            near=near[is_cell],
+            doubt=np.sqrt(np.maximum(variance * (targets.n_options - 1), 0))[cells.owner],
+            steadiness=(overall**2).sum(axis=1)[cells.owner],
+            new=targets.is_new[cells.owner],
         )
+        return Scores(cells, link.design_matrix(inputs), targets.trust)
 
-    def _prepare_new(self, questions: list[Question]) -> None:
-        novel = self.novelty.of(questions)
-        loadings, variance = novel.contrasts.to_cells @ novel.resemblance, novel.contrasts.variances(novel.prior)
-        for question, own, familiar in zip(questions, novel.contrasts.cells.slices(), novel.familiarity, strict=True):
-            self._keep(
-                question, novel.crowd[own], variance[own], np.zeros(len(question.options), int), loadings[own], familiar
+    def reasons(self, targets: Targets, choices: Sequence[int]) -> list[list[str]]:
+        """Return, for each question, the lines that add most to the share of the option given."""
+        by_traits, covariances = self._by_traits_and_covariances(targets)
+        memberships, reading, reasons = self._memberships(targets), self._reading, []
+        for row, choice in enumerate(choices):
+            relative_slopes = targets.slopes[row, choice] - by_traits[row] @ targets.slopes[row]
+            by_trait = by_traits[row, choice] * relative_slopes * self.trait_values
+            by_count = covariances[row] * self._weights[:, choice] + memberships[row] * self._lifts[:, choice]
+            effects: dict[str, float] = {}
+            for trait, line in reading.trait_lines.items():
+                effects[line] = effects.get(line, 0) + by_trait[trait]
+            for count, effect in zip(reading.counts, by_count, strict=True):
+                effects[count.line] = effects.get(count.line, 0) + effect
+            least = max(
+                _SMALLEST_REASON / max(targets.trust[row], 1e-9), _LEAST_BESIDE_FIRST * max(effects.values(), default=0)
             )
+            strongest = sorted(effects, key=lambda line: -effects[line])[:_MOST_REASONS]
+            reasons.append([line for line in strongest if effects[line] > least])
+        return reasons
 
-    def _cross(self, target: Target, rows: Ints) -> Floats:
-        """The covariance of the target's cells with some rows of the evidence."""
-        with_contrasts = np.ascontiguousarray(self.evidence.with_contrasts[rows].T)
-        cross = (self._to_cells @ with_contrasts)[target.known]
-        if len(target.loadings):
-            cross[target.new > 0] = target.loadings @ with_contrasts
-        return np.asarray(cross)
+    def _by_traits_and_covariances(self, targets: Targets) -> tuple[Floats, Floats]:
+        """What traits predict, shape (n_targets, width), and the covariance with each count, (n_targets, n_counts)."""
+        if targets.features is None:
+            return self._by_traits[targets.rows], self._scoped.covariances.T[targets.rows]
+        coefficients = np.array([row.coefficients for row in self._scoped.rows]).reshape(-1, targets.features.shape[1])
+        return softmax(targets.intercepts + targets.slopes @ self.trait_values), targets.features @ coefficients.T
+
+    def _memberships(self, targets: Targets) -> Floats:
+        """Whether each target is in each count's scope. A new question is in none."""
+        if targets.features is None:
+            return (self._scoped.weights.T[targets.rows] > 0).astype(np.float32)
+        return np.zeros((len(targets.n_options), len(self._scoped.rows)))
+
+    def _lifts_to_floors(self, observed: Floats, fitted: Floats) -> Floats:
+        """An edited line may contradict the rest and be outvoted as noise. It must still hold in its own scope."""
+        counts = self._reading.counts
+        leads = np.arange(len(counts)), np.array([count.lead for count in counts], dtype=int)
+        shortfall = np.maximum(np.array([count.floor for count in counts]) - fitted[leads], 0)
+        share_of_the_way = np.minimum(shortfall / np.maximum(observed[leads] - fitted[leads], 1e-6), 1)
+        return np.asarray(share_of_the_way[:, None] * (observed - fitted))
+
+    def _traits_from_counts(self, shares: Floats, is_named: Flags) -> Floats:
+        """For a persona that states no trait, such as one that release 0.2.0 wrote."""
+        population, weights = self._predictor.population, self._scoped.weights
+        n_traits = len(population.traits)
+        if not n_traits or not len(shares):
+            return np.zeros(n_traits)
+        expected = weights @ population.crowd
+        loadings = np.tensordot(weights, population.share_loadings, axes=1)
+        # An option that few choose varies less. The process has one variance for all, which is that of a mean option.
+        n_options = (expected > 0).sum(axis=1, keepdims=True)
+        scale = 1 / np.sqrt(np.maximum(expected * n_options, 0.15))
+        residuals = (completed(shares, is_named, expected) - expected) * scale
+        loadings = loadings * scale[:, :, None]
+        weighted = np.tensordot(self._precision, loadings, axes=1).reshape(-1, n_traits)
+        precision = weighted.T @ loadings.reshape(-1, n_traits) + np.eye(n_traits)
+        return Cholesky(precision).solve(weighted.T @ residuals.ravel())

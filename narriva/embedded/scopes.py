@@ -1,99 +1,226 @@
-"""The groups of questions that a persona can speak of, each under a name that a reader can follow."""
+"""The groups of questions that a statement can speak of: what each is called, and which questions a name means."""
 
+import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from itertools import combinations
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
 from typing import NamedTuple
 
-import numpy as np
-
-from narriva.arrays import Floats
-from narriva.embedded.kernels import context_columns
-from narriva.surveys.question import Question
+from narriva.embedded.features import context_values
+from narriva.embedded.phrases import (
+    ELLIPSIS,
+    Rarity,
+    abbreviation,
+    abbreviations,
+    content_words,
+    is_named_by,
+    shortened,
+)
+from narriva.embedded.population import Population
 from narriva.text import fold
 
-GENERAL = "In general"
-_MOST_PAIRED_COLUMNS = 5
-_SHORT_VALUE = 40
+ALL_OF, LIKE, MENTIONING = "On all of", "On questions like", "On questions that mention"
+_LONGEST_VALUE = 18
+_LONGEST_WORDING = 40
+_MOST_SAYABLE = 1_200
+_MOST_VALUES = 500
+_FEWEST_FOR_A_WORD = 2
+_SHORTEST_WORD = 4
+_ITEM_SEPARATOR = re.compile(r'"(?:,| or|, or) "')
+_FURTHER_CONDITION = re.compile(r'(?:, when|(?<=") and) (?=[^"]+? is ")')
+_WHEN = re.compile(r'(?:when )?(?P<column>[^"]+?) (?P<verb>is|mentions) (?P<items>".+")')
+Members = tuple[int, ...]
 
 
 class Scope(NamedTuple):
-    name: str
-    heading: str
-    questions: tuple[int, ...]
+    """Questions on one scale. Its name is the opening and then the item, in quotes."""
+
+    opening: str
+    item: str
+    questions: Members
+
+    @property
+    def name(self) -> str:
+        return f'{self.opening} "{self.item}"'
+
+    @property
+    def can_be_listed(self) -> bool:
+        """Whether several with this opening read well as a list."""
+        return self.opening not in (ALL_OF, LIKE)
 
 
-def find_scopes(questions: Sequence[Question], profiles: Floats) -> list[Scope]:
-    """Every scope of a survey. `profiles` has a row for each question; people treat those with near rows alike."""
-    columns = context_columns(questions)
-    contexts = [dict(question.context) for question in questions]
-    by_value = {name: _group([context.get(name, "") for context in contexts]) for name in columns}
-    names = {(column, value): _value_name(column, value, by_value) for column in columns for value in by_value[column]}
-    scopes = [Scope("", GENERAL, tuple(range(len(questions))))]
-    for column, values in by_value.items():
-        scopes += [Scope(names[column, value], f"By {column}", members) for value, members in values.items()]
-        scopes += _related(values, profiles, f"When {column} is", f"When {column} mentions", f"By {column}")
-    for coarse, fine in combinations(columns[:_MOST_PAIRED_COLUMNS], 2):
-        for value, members in by_value[fine].items():
-            for other, places in _group([contexts[member].get(coarse, "") for member in members]).items():
-                if 1 < len(places) < len(members):
-                    joint = " and" if names[fine, value].startswith("When") else ", when"
-                    name = f'{names[fine, value]}{joint} {coarse} is "{other}"'
-                    scopes.append(Scope(name, f"By {fine}", tuple(members[place] for place in places)))
-    scopes += _wording_scopes(questions, profiles, [index for index, context in enumerate(contexts) if not context])
-    scopes += [Scope(f'On "{q.text}"', "Single questions", members) for q, members in _askings(questions)]
-    return list({fold(scope.name): scope for scope in reversed(scopes)}.values())[::-1]
+class Scopes:
+    def __init__(self, population: Population) -> None:
+        self._questions = population.questions
+        self._named = {fold(scope.name): scope.questions for scope in population.named_scopes}
+        self._answer_rates = population.answer_rates
+        self._has_traits = bool(population.traits)
+
+    @cached_property
+    def sayable(self) -> list[Scope]:
+        """The scopes that the engine writes statements on. No two hold the same questions."""
+        by_members: dict[Members, Scope] = {}
+        for scope in (*self._context_scopes(), *self._grid_scopes(), *self._scale_scopes(), *self._word_scopes()):
+            if len(scope.questions) > 1:
+                by_members.setdefault(scope.questions, scope)
+        widest_first = sorted(by_members.values(), key=lambda scope: -self._answer_rates[list(scope.questions)].sum())
+        return widest_first[:_MOST_SAYABLE]
+
+    def of_question(self, row: int) -> Scope | None:
+        """The scope of one question alone, if its wording tells it from all others."""
+        if len(self._by_wording[fold(self._questions[row].text)]) > 1:
+            return None
+        question = self._questions[row]
+        if (
+            question.stem
+            and self._by_item.get(fold(question.item)) == (row,)
+            and len(question.item) <= 2 * _LONGEST_WORDING
+        ):
+            return Scope("On", question.item, (row,))
+        return Scope("On", abbreviation(question.text, list(self._by_wording), self._rarity, _LONGEST_WORDING), (row,))
+
+    def resolve(self, name: str) -> list[Members] | None:
+        """The questions of each item in a folded name, or None if an item means no question."""
+        if name in self._named:
+            return [self._named[name]]
+        if not name:
+            return [tuple(range(len(self._questions)))]
+        if items := self._resolve_clause(name):
+            return items
+        first, *conditions = _FURTHER_CONDITION.split(name)
+        items = self._resolve_clause(first) if conditions else None
+        for condition in conditions:
+            meeting = {row for members in self._resolve_clause(condition) or () for row in members}
+            items = [tuple(row for row in members if row in meeting) for members in items or ()]
+        return items if items and all(items) else None
+
+    def by_scale(self, members: Iterable[int]) -> list[Members]:
+        groups = defaultdict(list)
+        for row in members:
+            groups[self._questions[row].labels].append(row)
+        return list(map(tuple, groups.values()))
+
+    def _resolve_clause(self, clause: str) -> list[Members] | None:
+        finders: dict[str, Callable[[str], Members]] = {
+            ALL_OF: lambda item: _matching(item, self._by_stem),
+            LIKE: self._on_scale_of,
+            MENTIONING: lambda item: _containing(item, self._by_wording),
+            "On": self._called,
+        }
+        for opening, find in finders.items():
+            if clause.startswith(f"{fold(opening)} "):
+                return _each_item(clause[len(opening) + 1 :], find)
+        match = _WHEN.fullmatch(clause)
+        if not match or match["column"] not in self._by_value:
+            return None
+        values, search = self._by_value[match["column"]], _matching if match["verb"] == "is" else _containing
+        return _each_item(match["items"], lambda item: search(item, values))
+
+    def _called(self, item: str) -> Members:
+        """The questions with this context value, grid item or wording."""
+        indexes = [*self._by_value.values(), self._by_item, self._by_wording]
+        exact = next((index[item] for index in indexes if item in index), ())
+        return exact or _matching(item, self._by_wording)
+
+    def _on_scale_of(self, item: str) -> Members:
+        scales = {self._questions[row].labels for row in _matching(item, self._by_wording)}
+        return tuple(row for row, question in enumerate(self._questions) if question.labels in scales)
+
+    def _context_scopes(self) -> Iterator[Scope]:
+        for column, values in context_values(self._questions).items():
+            if len(values) <= _MOST_VALUES:
+                spellings = list({fold(value): value for value in values}.values())
+                for value, item in abbreviations(spellings, _LONGEST_VALUE).items():
+                    yield from self._on_each_scale(f"When {column} is", item, self._by_value[fold(column)][fold(value)])
+
+    def _grid_scopes(self) -> Iterator[Scope]:
+        stems = list(dict.fromkeys(question.stem for question in self._questions if question.stem))
+        if len(stems) <= _MOST_VALUES:
+            for stem, item in abbreviations(stems, _LONGEST_WORDING).items():
+                yield from self._on_each_scale(ALL_OF, item, self._by_stem[fold(stem)])
+
+    def _scale_scopes(self) -> Iterator[Scope]:
+        for members in self.by_scale(range(len(self._questions))):
+            item = shortened(min((self._questions[row].text for row in members), key=len), _LONGEST_WORDING)
+            if len(members) > 1:
+                yield from self._on_each_scale(LIKE, item, self._on_scale_of(fold(item)))
+
+    def _word_scopes(self) -> Iterator[Scope]:
+        """Where there is neither context nor a trait, as for one person alone, words stand in for context."""
+        if self._has_traits:
+            return
+        holders: dict[str, set[int]] = defaultdict(set)
+        for row, question in enumerate(self._questions):
+            for word in () if question.context else content_words(question.item):
+                holders[word].add(row)
+        for word, rows in holders.items():
+            if len(word) >= _SHORTEST_WORD and word.isalpha() and len(rows) >= _FEWEST_FOR_A_WORD:
+                yield from self._on_each_scale(MENTIONING, word, _containing(word, self._by_wording))
+
+    def _on_each_scale(self, opening: str, item: str, members: Members) -> Iterator[Scope]:
+        """A statement counts every question that offers its option, so scales that share one are passed over."""
+        groups = self.by_scale(members)
+        for group in groups:
+            labels = self._questions[group[0]].scale
+            if not any(labels & self._questions[other[0]].scale for other in groups if other is not group):
+                yield Scope(opening, item, group)
+
+    @cached_property
+    def _rarity(self) -> Rarity:
+        return Rarity(question.text for question in self._questions)
+
+    @cached_property
+    def _by_wording(self) -> dict[str, Members]:
+        return _index(question.text for question in self._questions)
+
+    @cached_property
+    def _by_item(self) -> dict[str, Members]:
+        return _index(question.item for question in self._questions)
+
+    @cached_property
+    def _by_stem(self) -> dict[str, Members]:
+        return _index(question.stem for question in self._questions)
+
+    @cached_property
+    def _by_value(self) -> dict[str, dict[str, Members]]:
+        columns = dict.fromkeys(name for question in self._questions for name in question.folded_context)
+        return {name: _index(question.folded_context.get(name, "") for question in self._questions) for name in columns}
 
 
-def _askings(questions: Sequence[Question]) -> Iterator[tuple[Question, tuple[int, ...]]]:
-    return ((questions[members[0]], members) for members in _group([q.text for q in questions]).values())
+def listing(scopes: list[Scope]) -> str:
+    """The name of several scopes that differ only in their items."""
+    *others, last = [f'"{scope.item}"' for scope in scopes]
+    items = f"{', '.join(others)} or {last}" if others else last
+    return f"{scopes[0].opening} {items}"
 
 
-def _group(values: Sequence[str]) -> dict[str, tuple[int, ...]]:
-    groups: dict[str, list[int]] = defaultdict(list)
-    for place, value in enumerate(values):
-        if value:
-            groups[value].append(place)
-    return {value: tuple(places) for value, places in groups.items()}
+def _each_item(items: str, find: Callable[[str], Members]) -> list[Members] | None:
+    if not (items.startswith('"') and items.endswith('"')):
+        names = [items]
+    elif find(items[1:-1]):
+        names = [items[1:-1]]
+    else:
+        names = _ITEM_SEPARATOR.split(items[1:-1])
+    members = [find(name) for name in names]
+    return members if all(members) else None
 
 
-def _value_name(column: str, value: str, by_value: dict[str, dict[str, tuple[int, ...]]]) -> str:
-    """A value stands alone only where it reads as a name and no other column has it."""
-    shared = sum(value in values for values in by_value.values()) > 1
-    if shared or not value[0].isupper() or len(value) < 3 or fold(value) in ("yes", "true", "false", "low", "high"):
-        return f'When {column} is "{value}"'
-    return f"On {value}" if len(value) <= _SHORT_VALUE and value[-1] not in ".?!" else f'On "{value}"'
+def _index(texts: Iterable[str]) -> dict[str, Members]:
+    rows = defaultdict(list)
+    for row, text in enumerate(texts):
+        if text:
+            rows[fold(text)].append(row)
+    return {text: tuple(members) for text, members in rows.items()}
 
 
-def _wording_scopes(questions: Sequence[Question], profiles: Floats, plain: list[int]) -> Iterator[Scope]:
-    """For questions with no context: grids, their items, and groups of related questions on one scale."""
-    items = _group([question.item for question in questions])
-    families: dict[tuple[str, frozenset[str]], list[int]] = defaultdict(list)
-    for index in plain:
-        families[questions[index].stem, questions[index].scale].append(index)
-    for (stem, _), members in families.items():
-        # An item that two grids share needs its stem to say which is meant.
-        named = {q.item if len(items[q.item]) == 1 else q.text: (i,) for i in members for q in [questions[i]]}
-        heading = stem or "Related questions"
-        if stem:
-            yield Scope(f'On all of "{stem}"', heading, tuple(i for i in plain if questions[i].stem == stem))
-            yield from (Scope(f'On "{item}"', heading, own) for item, own in named.items())
-        yield from _related(named, profiles, "On", "On questions that mention", heading)
+def _matching(item: str, index: dict[str, Members]) -> Members:
+    if item in index or ELLIPSIS not in item:
+        return index.get(item, ())
+    return tuple(sorted(row for text, members in index.items() if is_named_by(item, text) for row in members))
 
 
-def _related(
-    members: Mapping[str, tuple[int, ...]], profiles: Floats, listing: str, mentioning: str, heading: str
-) -> Iterator[Scope]:
-    """Scopes for the groups of values or items that people treat alike."""
-    # Only fitting needs scikit-learn and clustering, which are slow to load.
-    from narriva.embedded.groups import alike, sharing_a_phrase
-
-    names = list(members)
-    points = np.array([profiles[list(members[name])].mean(axis=0) for name in names])
-    points /= np.maximum(np.linalg.norm(points, axis=1, keepdims=True), 1e-12)
-    groups = {f'{mentioning} "{phrase}"': group for phrase, group in sharing_a_phrase(names, points)}
-    for group, shown in alike(points):
-        *others, last = [f'"{names[place]}"' for place in shown] + ["the like"] * (len(group) > len(shown))
-        groups[f"{listing} {', '.join(others)} or {last}"] = group
-    for name, group in groups.items():
-        yield Scope(name, heading, tuple(sorted(question for place in group for question in members[names[place]])))
+def _containing(phrase: str, index: dict[str, Members]) -> Members:
+    whole_words = re.compile(rf"(?<!\w){re.escape(phrase)}(?!\w)")
+    return tuple(
+        sorted(row for text, members in index.items() if phrase in text and whole_words.search(text) for row in members)
+    )

@@ -32,7 +32,6 @@ def run_arms(
     arms: Mapping[str, Arm], asked: Mapping[str, Sequence[Question]], backend: Backend, checkpoints: Checkpoints
 ) -> dict[str, Predicted]:
     """What each arm predicts for the questions asked of each respondent. `checkpoints` lists those who failed."""
-    backend.prepare(all_questions(asked))
     jobs = {name: partial(_predict, arm, asked) for name, arm in arms.items()}
     results = checkpoints.run("Predicting", jobs, list(asked))
     if not all(results.values()):

@@ -10,7 +10,6 @@ import numpy as np
 
 from narriva.blend import Blend
 from narriva.embedded.engine import Engine
-from narriva.embedded.fitting import too_large
 from narriva.errors import NarrivaError
 from narriva.jobs.forgotten import without_forgotten
 from narriva.models.naming import with_models, withholds_sensitive
@@ -58,10 +57,7 @@ def read_split(source: Source | Survey, settings: Settings, out: Path) -> Split:
                 "or add --sensitive."
             )
         survey = survey.without_sensitive()
-    roles = split(without_forgotten(survey, out), settings.holdout, settings.seed)
-    if needs_population(settings) and (reason := too_large(roles.generation.answered())):
-        raise NarrivaError(reason)
-    return roles
+    return split(without_forgotten(survey, out), settings.holdout, settings.seed)
 
 
 def template_of(settings: Settings) -> Template:

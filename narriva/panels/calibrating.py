@@ -55,7 +55,6 @@ def learn_blend(panel: Panel, settings: Settings) -> Blend:
     if calibration.borrows or engine is None:
         engine = Engine(fit_calibrated(split.generation, settings.length, settings.seed))
     program = program_for(settings, engine, Blend())
-    program.backend.prepare(split.calibration.answered().questions)
     predicted = dict(for_each("Calibrating", partial(calibration.predict, program), calibration.respondents))
 
     cases: dict[str, list[CalibrationCase]] = {}

@@ -8,7 +8,6 @@ import numpy as np
 from narriva.blend import Blend
 from narriva.embedded.crossfit import fit_calibrated
 from narriva.embedded.engine import Engine
-from narriva.embedded.fitting import too_large
 from narriva.errors import CallFailed, RunStopped
 from narriva.jobs import spending, writing
 from narriva.jobs.forgotten import check_none_forgotten
@@ -39,9 +38,7 @@ class CompileJob:
         generation = self.split.generation
         self.respondents = [generation.respondents[row] for row in np.flatnonzero(generation.responded)[:limit]]
         self.needs_population = writing.needs_population(self.settings)
-        self.blends = (
-            not self.needs_population and PRESETS[self.settings.preset].blends and not too_large(generation.answered())
-        )
+        self.blends = not self.needs_population and PRESETS[self.settings.preset].blends
 
     def estimate(self) -> spending.Estimate:
         return spending.estimate(self.settings, self._rehearse, self.out)

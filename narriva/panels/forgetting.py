@@ -72,11 +72,11 @@ def _with_scopes_of(old: Population, refitted: Population, blanker: Blanker) -> 
     """The refitted model with the old one's scopes, which everybody else's personas name."""
     new_index = {question: index for index, question in enumerate(refitted.questions)}
     scopes = []
-    for scope in old.scopes:
+    for scope in old.named_scopes:
         questions = [old.questions[index] for index in scope.questions]
         if members := tuple(new_index[question] for question in questions if question in new_index):
             scopes.append(scope._replace(name=blanker.blank(scope.name), questions=members))
-    return replace(refitted, scopes=tuple(scopes))
+    return replace(refitted, named_scopes=tuple(scopes))
 
 
 def _remove_from_manifest(panel: Panel, name: str, survey: Survey) -> None:

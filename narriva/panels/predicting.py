@@ -58,7 +58,6 @@ class PredictJob:
 
     def _predict(self) -> pd.DataFrame:
         backend = self.predictor.backend
-        backend.prepare(self.questions)
         options = [join_options(question.options) for question in self.questions]
         if "options" in self.tidied:
             options = list(self.as_given["options"].astype(object).where(self.tidied["options"] != "", options))

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from narriva.errors import NarrivaError
 from narriva.personas.rules import EXAMPLE, Rule
 from narriva.personas.statements import bare, readings, sentences, without_comments
+from narriva.personas.trait_lines import parse_trait_line
 from narriva.text import fold
 
 RULES_HEADING = "## My rules"
@@ -102,7 +103,7 @@ def _sections(text: str) -> tuple[str, str, tuple[Rule, ...]]:
 
 
 def _is_all_statements(text: str) -> bool:
-    return all(any(readings(line)) for line in sentences(text))
+    return all(any(readings(line)) or parse_trait_line(line) for line in sentences(text))
 
 
 def _is_rules_heading(line: str) -> bool:

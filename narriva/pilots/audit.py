@@ -67,7 +67,6 @@ def _audit_fold(survey: Survey, hidden: Flags, program: PersonaProgram, seed: in
     student = program.deepcopy()
     student.state.engine = program.backend.engine_refitted_on(shown, seed)
     backend = student.backend
-    backend.prepare(real.questions)
     real = real.asking([backend.why_unrelated(question) is None for question in real.questions])
     if not real.questions:
         return

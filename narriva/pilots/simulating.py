@@ -149,7 +149,6 @@ class SimulateJob:
 
     def _predict(self) -> _Predicted:
         backend, questions = self.predictor.backend, self.questionnaire.questions
-        backend.prepare(questions)
         refusals = {question: backend.why_unrelated(question) for question in questions}
         asked = [question for question in questions if refusals[question] is None]
         results = dict(

@@ -83,7 +83,7 @@ class Folder:
         # Reading a persona should not wait for SciPy to load.
         from narriva.embedded.population import Population
 
-        return Population.from_arrays(load_arrays(self.path / f"{name}.npz", "covariance"))
+        return Population.from_arrays(load_arrays(self.path / f"{name}.npz", "described"))
 
     def save_population(self, name: str, population: "Population") -> None:
         save_arrays(self.path / f"{name}.npz", population.to_arrays())

@@ -112,9 +112,6 @@ class Backend(ABC):
     def check(self, persona: Persona) -> None:  # noqa: B027
         """Raise for a line that this backend cannot read."""
 
-    def prepare(self, questions: Sequence[Question]) -> None:  # noqa: B027
-        """Get ready for these questions all at once, which may be much quicker than one by one."""
-
     def why_unrelated(self, question: Question) -> str | None:
         """Why the backend can say nothing about a question, if it cannot."""
         return None

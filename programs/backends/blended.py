@@ -25,7 +25,7 @@ class BlendedBackend(ModelBackend):
         self.blend = blend
 
     def as_persona(self, candidate: str, answers: Sequence[Answer]) -> Persona:
-        return Persona(narrative=candidate, statements=self.engine.one_pass(answers, self.length))
+        return Persona(narrative=candidate, statements=self.engine.write(answers, self.length))
 
     def predict(self, persona: Persona, questions: Sequence[Question], stage: str) -> list[Floats]:
         by_model = self.model.predict(persona, questions, stage)
@@ -42,9 +42,6 @@ class BlendedBackend(ModelBackend):
 
     def check(self, persona: Persona) -> None:
         self.embedded.check(persona)
-
-    def prepare(self, questions: Sequence[Question]) -> None:
-        self.embedded.prepare(questions)
 
     def engine_for(self, answers: Sequence[Answer]) -> Engine:
         return self.engine

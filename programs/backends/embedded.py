@@ -1,9 +1,11 @@
 """The embedded engine as a backend. It calls nothing, and its candidates are statements."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from narriva.arrays import Floats
-from narriva.embedded.engine import Engine
+from narriva.embedded.engine import LENGTH_SHARE, Engine
+from narriva.embedded.exceptions import exception, has_room_for_exception, with_exception
 from narriva.embedded.fitting import fit_population
 from narriva.errors import NarrivaError
 from narriva.personas.persona import Persona
@@ -11,6 +13,8 @@ from narriva.programs.backends.base import Backend, SampleSizes
 from narriva.programs.guess import Guess
 from narriva.surveys.question import Answer, Question
 from narriva.surveys.survey import Survey
+
+_NEARLY_FULL = 0.95
 
 
 class EmbeddedBackend(Backend):
@@ -29,19 +33,26 @@ class EmbeddedBackend(Backend):
         return self._engine
 
     def generate(self, answers: Sequence[Answer], temperature: float, seeds: Sequence[int]) -> list[str]:
-        return self.engine.writer(answers, self.length).write(temperature, seeds)
+        """The best persona and, if it had to leave statements out, one with another choice of them."""
+        best = self.engine.write(answers, self.length)
+        if len(seeds) == 1 or not temperature or len(best) < _NEARLY_FULL * LENGTH_SHARE * self.length:
+            return [best]
+        return [best, self.engine.write(answers, self.length, temperature, seeds[1])]
 
     def feedback(self, candidate: str, guesses: Sequence[Guess], seed: int) -> str:
-        missed = self.engine.row([guess.answer for guess in guesses if guess.missed]) >= 0
-        return self.engine.writer([guess.answer for guess in guesses], self.length).criticise(missed)
+        """A statement of the answer that the candidate misses most badly, if that is a real exception."""
+        if not has_room_for_exception(candidate):
+            return ""
+        return exception(self.engine, candidate, [guess.answer for guess in guesses if guess.missed])
 
     def refine(
         self, answers: Sequence[Answer], candidate: str, feedback: str, temperature: float, seeds: Sequence[int]
     ) -> list[str]:
-        return self.engine.writer(answers, self.length).rewrite(candidate, feedback, temperature, seeds)
+        revised = with_exception(candidate, feedback)
+        return [revised] if feedback and len(revised) <= LENGTH_SHARE * self.length else []
 
     def choose(self, candidates: Sequence[str], questions: Sequence[Question]) -> list[list[int]]:
-        return list(self.engine.choices(candidates, questions).tolist())
+        return [self.engine.choose(candidate, questions) for candidate in candidates]
 
     def as_persona(self, candidate: str, answers: Sequence[Answer]) -> Persona:
         return Persona(statements=candidate)
@@ -56,10 +67,7 @@ class EmbeddedBackend(Backend):
         return self.engine.predict_from_answers(answers, questions)
 
     def check(self, persona: Persona) -> None:
-        self.engine.evidence.read(self._readable(persona))
-
-    def prepare(self, questions: Sequence[Question]) -> None:
-        self.engine.predictor.prepare(questions)
+        self.engine.check(self._readable(persona))
 
     def why_unrelated(self, question: Question) -> str | None:
         return self.engine.why_unrelated(question)
@@ -72,7 +80,7 @@ class EmbeddedBackend(Backend):
 
     def engine_refitted_on(self, generation: Survey, seed: int) -> Engine:
         population = self.engine.population
-        return Engine(fit_population(generation, seed, like=population).with_link(population))
+        return Engine(replace(fit_population(generation, seed, like=population), link=population.link))
 
     def _readable(self, persona: Persona) -> str:
         """The whole body, so that a line which is no statement is reported and not passed over."""
