@@ -25,6 +25,8 @@ def print_evaluation(evaluation: Result) -> None:
             _print_scores_beside_baselines(scores, evaluation["engine"])
     if evaluation["without_flagged"]:
         _print_scores_without_flagged(evaluation)
+    for slider in evaluation["sliders"]:
+        _print_slider(slider, evaluation["engine"])
     reduction = evaluation["token_reduction"]
     direction = "fewer" if reduction >= 0 else "more"
     print_text(
@@ -52,6 +54,19 @@ def _print_scores_beside_baselines(scores: Result, engine: str) -> None:
         f"The median question has {scores['median_answers_per_question']:g} of these answers. At that size, "
         f"exactly right probabilities would score a 1 - TVD of about {scores['tv_ceiling']:.3f}."
     )
+
+
+def _print_slider(slider: Result, engine: str) -> None:
+    print_text(
+        f"\n{slider['answers']:,} held-out answers on sliders with the bins {' | '.join(slider['bins'])}. "
+        f"Their mean is {slider['mean']:.1f}."
+    )
+    rows = []
+    for arm, label in {"persona": "Persona", **arm_names(engine)}.items():
+        if scores := slider["arms"].get(arm):
+            correlation = "none" if scores["correlation"] is None else _format_with_interval(scores, "correlation")
+            rows.append([label, _format_with_interval(scores, "mean"), correlation])
+    print_table(["", "Predicted mean", "Correlation"], rows)
 
 
 def _print_scores_without_flagged(evaluation: Result) -> None:

@@ -15,6 +15,7 @@ from narriva.jobs.predicting import PanelPredictor
 from narriva.jobs.spending import Estimate
 from narriva.metrics import baselines
 from narriva.metrics.cases import Cases
+from narriva.metrics.sliders import slider_scores
 from narriva.models.concurrency import in_turn
 from narriva.models.gateway import Gateway
 from narriva.models.transport import StoredOnly
@@ -96,6 +97,7 @@ class EvaluateJob:
                 new=scoring.compare_part(predictions, is_new, whole, seed),
                 without_flagged=scoring.compare_without_flagged(predictions, seed),
                 questions=scoring.by_question(predictions),
+                sliders=slider_scores(predictions.cases, predictions.probabilities, predictions.generation, seed),
                 raw_tokens=raw_tokens,
                 persona_tokens=persona_tokens,
                 token_reduction=1 - persona_tokens / raw_tokens,

@@ -62,6 +62,8 @@ class Evaluation(Comparison, Summary):
     new: Comparison | None
     without_flagged: Comparison | None
     questions: list[dict[str, Any]]
+    sliders: list[dict[str, Any]]
+    """For each scale of sliders, the real mean, and each arm's predicted mean and correlation."""
     raw_tokens: float
     persona_tokens: float
     token_reduction: float

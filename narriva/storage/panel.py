@@ -2,6 +2,7 @@
 
 import uuid
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import cached_property
 from importlib.metadata import version
 from pathlib import Path
@@ -16,6 +17,7 @@ from narriva.storage.calls import Spending
 from narriva.storage.folder import Folder
 from narriva.storage.manifest import Manifest, Recipe
 from narriva.surveys.question import Question
+from narriva.surveys.sliders import SliderNumbers
 from narriva.surveys.splits import Split
 from narriva.surveys.survey import Survey, is_forgotten
 
@@ -24,6 +26,7 @@ if TYPE_CHECKING:
     from narriva.embedded.population import Population
 
 _ANSWERS = "answers.npz"
+_SLIDER_ARRAYS = ("slider_rows", "slider_columns", "slider_values")
 _POPULATION = "population"
 _MOST_NAMES_COMPARED = 5_000
 
@@ -51,6 +54,11 @@ class Panel:
         manifest = folder.manifest
         if manifest.recipe is None:
             save_answers(folder, split)
+        elif len(split.survey.numbers):
+            # The recipe covers the bins, but not the numbers behind them, which may have been corrected since.
+            stored = cls(folder).split
+            numbers = split.survey.numbers.beside(stored.survey.answers)
+            save_answers(folder, Split(replace(stored.survey, numbers=numbers), stored.roles))
         with folder.transaction():
             manifest.id = manifest.id or uuid.uuid4().hex
             manifest.version = manifest.version or version("narriva")
@@ -78,6 +86,7 @@ class Panel:
             excluded=manifest.excluded,
             origin=manifest.origin,
             flags=manifest.flags,
+            numbers=SliderNumbers(*(arrays[name] for name in _SLIDER_ARRAYS if name in arrays)),
         )
         return Split(survey, arrays["roles"])
 
@@ -205,4 +214,6 @@ def save_answers(folder: Folder, split: Split) -> None:
     arrays: dict[str, Any] = {"answers": split.survey.answers, "roles": split.roles}
     if split.survey.weights is not None:
         arrays["weights"] = split.survey.weights
+    if len(numbers := split.survey.numbers):
+        arrays.update(zip(_SLIDER_ARRAYS, (numbers.rows, numbers.columns, numbers.values), strict=True))
     save_arrays(folder.path / _ANSWERS, arrays)

@@ -1,8 +1,9 @@
 """Builds a `Survey` from an `Export`. A column gives one question per wording shown, and per option of a select-all."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -25,12 +26,14 @@ from narriva.surveys.column import (
     who_ticked,
 )
 from narriva.surveys.inference.grids import YES_NO
-from narriva.surveys.inference.rows import check_not_only_tests
+from narriva.surveys.inference.sensitivity import sensitive_topic
 from narriva.surveys.labels import BLANKS
 from narriva.surveys.permissions import corrected, unsurveyed
 from narriva.surveys.question import DEMOGRAPHIC, Question
-from narriva.surveys.structure import structured
+from narriva.surveys.sliders import SliderNumbers
+from narriva.surveys.structure import SCENARIO_NAMES, structured
 from narriva.surveys.survey import MISSING, Survey, check_slots
+from narriva.surveys.vignettes import WORDING
 
 _SMALL_BRANCH = 4
 _SHORTEST_GRID = 5
@@ -42,16 +45,17 @@ def build(export: Export, *, demographics: bool = False) -> Survey:
 
     Demographics become attributes and, with `demographics`, questions too. Attention checks only flag respondents.
     """
-    check_not_only_tests(export)
+    _check_ratings(export)
     closed = [column for column in export.used_as(QUESTION) if len(column.options) > 1]
-    demographic = [column for column in closed if column.domain == DEMOGRAPHIC]
+    demographic = [column for column in closed if column.domain == DEMOGRAPHIC and not column.vignettes]
     used = [column for column in closed if not column.passes and (demographics or column.domain != DEMOGRAPHIC)]
-    questions, answers = _questions_and_answers(used, len(export.rows))
+    questions, answers, numbers = _questions_and_answers(used, len(export.rows))
     weight_columns = export.used_as(WEIGHT)
     survey = Survey(
         respondents=export.respondents,
         questions=structured(corrected(questions, export.data_classes, export.option_meanings)),
         answers=answers,
+        numbers=numbers,
         weights=_weights(weight_columns[0], export.rows) if weight_columns else None,
         attributes={column.name: _attribute_values(column) for column in export.used_as(ATTRIBUTE) + demographic},
         excluded={column.name: column.reason for column in export.used_as(EXCLUDED)},
@@ -60,29 +64,66 @@ def build(export: Export, *, demographics: bool = False) -> Survey:
     return replace(survey, flags=_flags(survey, closed))
 
 
-def questions_of(column: Column) -> Iterator[tuple[Question, Ints]]:
-    """Yield each question that the column holds, with the chosen option or MISSING, shape (respondents,)."""
-    for fills, shown in variants(column):
-        text = filled(column.text, fills)
-        options = tuple(filled(option, fills) for option in column.options)
-        with about(f'column "{column.name}"'):
-            question = Question(
-                text=text,
-                options=options,
-                context=tuple(column.context_for(fills).items()),
-                ordered=bool(column.ordered),
-                id=column.name,
-                stem=filled(column.stem, fills),
-                domain=column.domain,
-                sensitive=column.sensitive or "",
-            )
+class _Asked(NamedTuple):
+    """A question, and the places in its column's cells of the answers to it."""
+
+    question: Question
+    cells: Ints | slice
+    choices: Ints
+    """The chosen option or MISSING, for each of `cells`."""
+
+
+def _questions_of(column: Column) -> Iterator[_Asked]:
+    """Yield each question that the column holds."""
+    if column.kind == SELECT_ALL:
+        # "Yes" is option 0 and "No" is option 1.
+        choices = [(~who_ticked(column.cells, option)).astype(np.int8) for option in column.options]
+    else:
+        choices = [column.cells.places(column.options)]
+    for question, cells in _vignette_wordings(column) if column.vignettes else _piped_wordings(column):
         if column.kind != SELECT_ALL:
-            yield question, np.where(shown, column.cells.places(column.options), MISSING)
+            yield _Asked(question, cells, choices[0][cells])
             continue
-        for option, label in zip(column.options, options, strict=True):
-            yes_or_no = replace(question, text=f"{text} - {label}", options=YES_NO, stem=text)
-            # "Yes" is option 0 and "No" is option 1.
-            yield yes_or_no, np.where(shown, ~who_ticked(column.cells, option), MISSING)
+        for label, ticks in zip(question.options, choices, strict=True):
+            yes_or_no = replace(question, text=f"{question.text} - {label}", options=YES_NO, stem=question.text)
+            yield _Asked(yes_or_no, cells, ticks[cells])
+
+
+def _piped_wordings(column: Column) -> Iterator[tuple[Question, Ints | slice]]:
+    """Yield each wording that people read, with the rows of those who answered it."""
+    for fills, shown in variants(column):
+        question = _question(column, fills, column.context_for(fills))
+        yield question, slice(None) if shown.all() else np.flatnonzero(shown)
+
+
+def _vignette_wordings(column: Column) -> Iterator[tuple[Question, Ints]]:
+    """Yield a question for each draw of each vignette, with the places of its answers in the rating's cells."""
+    assert column.vignettes is not None
+    for draw in column.vignettes.draws(column.name, column.cells.given):
+        factors = {name: level for name, level in draw.levels.items() if name != WORDING}
+        context = {name: filled(value, draw.levels) for name, value in column.context.items()} | factors
+        question = _question(column, draw.levels, context)
+        sensitive = question.sensitive
+        if question.text != column.text and not column.cleared:
+            sensitive = sensitive or sensitive_topic("", question.text, question.options)
+        # The ratings of one vignette are one scenario, unless the file names the scenarios itself.
+        is_named = any(name.casefold() in SCENARIO_NAMES for name in context)
+        scenario = "" if is_named else "; ".join(factors.values())
+        yield replace(question, id=draw.id, bundle=draw.bundle, scenario=scenario, sensitive=sensitive), draw.answers
+
+
+def _question(column: Column, fills: Mapping[str, str], context: Mapping[str, str]) -> Question:
+    with about(f'column "{column.name}"'):
+        return Question(
+            text=filled(column.text, fills),
+            options=tuple(filled(option, fills) for option in column.options),
+            context=tuple(context.items()),
+            ordered=bool(column.ordered),
+            id=column.name,
+            stem=filled(column.stem, fills),
+            domain=column.domain,
+            sensitive=column.sensitive or "",
+        )
 
 
 def variants(column: Column) -> Iterator[tuple[dict[str, str], Flags]]:
@@ -100,19 +141,41 @@ def variants(column: Column) -> Iterator[tuple[dict[str, str], Flags]]:
         yield fills, answered & (variant_of_row == variant)
 
 
-def _questions_and_answers(columns: list[Column], respondents: int) -> tuple[list[Question], Ints]:
-    """Return the columns' questions, and the answers, shape (respondents, questions)."""
+def _questions_and_answers(columns: list[Column], respondents: int) -> tuple[list[Question], Ints, SliderNumbers]:
+    """Return the columns' questions, the answers, shape (respondents, questions), and the sliders' numbers."""
     check_slots(respondents, len(columns))
     screeners = _screeners(columns)
     questions = []
-    choices_by_question = []
+    sources = []
     for column, bundle in zip(columns, _bundles(columns, screeners), strict=True):
-        for question, choices in questions_of(column):
-            questions.append(replace(question, bundle=bundle, screener=column.name in screeners))
-            choices_by_question.append(choices)
+        for asked in _questions_of(column):
+            question = asked.question
+            if column.vignettes and column.kind == SELECT_ALL and not column.follows:
+                shared_bundle = question.bundle or question.id
+            else:
+                shared_bundle = bundle or question.bundle
+            questions.append(replace(question, bundle=shared_bundle, screener=column.name in screeners))
+            sources.append((column, asked))
     check_slots(respondents, len(questions))
-    answers = np.array(choices_by_question, dtype=np.int8).reshape(len(questions), respondents)
-    return questions, np.ascontiguousarray(answers.T)
+
+    answers = np.full((len(questions), respondents), MISSING, dtype=np.int8)
+    everybody = np.arange(respondents, dtype=np.int32)
+    slider_parts = []
+    for place, (column, asked) in enumerate(sources):
+        people = column.vignettes.people[asked.cells] if column.vignettes else asked.cells
+        answers[place, people] = asked.choices
+        if column.numbers is not None:
+            rows = everybody[people]
+            slider_parts.append((rows, np.full_like(rows, place), column.numbers[asked.cells]))
+    numbers = SliderNumbers(*map(np.concatenate, zip(*slider_parts, strict=True)))
+    return questions, np.ascontiguousarray(answers.T), numbers.where(~np.isnan(numbers.values)).beside(answers.T)
+
+
+def _check_ratings(export: Export) -> None:
+    """Raise an error if a codebook uses a rating of vignettes as if each person had one value of it."""
+    for column in export.columns:
+        if column.vignettes and (column.use not in (QUESTION, EXCLUDED) or column.passes):
+            raise NarrivaError(f'"{column.name}" is a rating of vignettes, so it is either a question or excluded.')
 
 
 def _screeners(columns: list[Column]) -> set[str]:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from narriva.arrays import Flags, Ints
-from narriva.text import tidy
+from narriva.text import fold, tidy
 
 BLANK = -1
 
@@ -64,6 +64,15 @@ class Cells:
         """Return the cells with `rename` applied to each label in use. Renaming to "" makes a cell blank."""
         renamed = tuple(rename(label) if label in self.counts else "" for label in self.labels)
         return self if renamed == self.labels else Cells.coded(self.codes, renamed)
+
+    def in_one_spelling(self) -> "Cells":
+        """Return the cells with labels that differ only in letter case or the like given their commonest spelling."""
+        if len(set(map(fold, self.labels))) == len(self.labels):
+            return self
+        commonest: dict[str, str] = {}
+        for label in sorted(self.counts, key=lambda label: -self.counts[label]):
+            commonest.setdefault(fold(label), label)
+        return self.relabel(lambda label: commonest[fold(label)])
 
     def where(self, keep: Flags) -> "Cells":
         """Return the cells with the rows outside the mask `keep` made blank."""

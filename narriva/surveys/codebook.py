@@ -64,7 +64,7 @@ _ON_PERMISSIONS = f"""
 #   data_classes     {", ".join(CLASSES)}
 #   option_meanings  {", ".join(Meaning)}
 """
-_SECTIONS = ("wording", "keep_rows", "drop_rows", "columns", "data_classes", "option_meanings")
+_SECTIONS = ("wording", "layout", "keep_rows", "drop_rows", "columns", "data_classes", "option_meanings")
 
 
 def codebook_text(export: Export, questions: Sequence[Question]) -> str:
@@ -77,6 +77,8 @@ def codebook_text(export: Export, questions: Sequence[Question]) -> str:
         text += "".join(f"  {line}\n" for line in _entry_lines(column, " ".join(reasons[column.name])))
     if export.wording_table:
         text += "\n" + yaml.safe_dump({"wording": str(export.wording_table)}, allow_unicode=True, width=10**6)
+    if export.layout:
+        text += export.layout.explained()
     if meanings := option_meanings(questions):
         classes = data_classes(questions) | unsurveyed(export.data_classes, questions)
         sections = {"data_classes": classes, "option_meanings": meanings}
@@ -144,8 +146,6 @@ def _apply_row_filters(export: Export, book: Mapping[str, Any]) -> list[str]:
             with about(f'{key}, column "{name}"'):
                 _filter_rows(export, columns[name], _list(values), keep=key == "keep_rows")
             _settle_consent(columns[name], export)
-            if key == "keep_rows" and columns[name] is export.test_status:
-                export.test_status = None
     return [name for values_by_column in filters.values() for name in values_by_column]
 
 
@@ -293,6 +293,8 @@ def _without_blanks_or_repeats(labels: Iterable[str]) -> list[str]:
 
 def _filter_rows(export: Export, column: Column, values: list[str], *, keep: bool) -> None:
     """Keep only, or else drop, the rows in which the column has one of the values."""
+    if column.vignettes:
+        raise NarrivaError("it is a rating of vignettes, which has no single value for a respondent.")
     spelling = {fold(label): label for label in (*column.options, *column.cells.counts, "")}
     labels = []
     for value in values:

@@ -6,8 +6,10 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from narriva.arrays import Flags, Ints
+from narriva.arrays import Flags, Floats, Ints
 from narriva.surveys.cells import Cells
+from narriva.surveys.layouts.layout import Layout
+from narriva.surveys.vignettes import Vignettes
 
 # The values of `Column.use`.
 QUESTION = "question"
@@ -47,6 +49,10 @@ class Column:
     kind: str = ""
     bounds: tuple[float, float] | None = None
     """The ends of a slider."""
+    numbers: Floats | None = None
+    """For a slider, the number behind each cell's bin, or NaN."""
+    vignettes: Vignettes | None = None
+    """Set for a rating of vignettes, which has a cell for each answer and not for each respondent."""
     stem: str = ""
     context: dict[str, str] = field(default_factory=dict)
     fills: dict[str, Cells] = field(default_factory=dict)
@@ -134,11 +140,13 @@ class Export:
     """The meaning that a codebook gives each option, by its folded label."""
     questionnaire: Path | None = None
     """The QSF that gave the columns their wording and options."""
-    test_status: Column | None = None
-    """The column that marks every row as a test, if one does. No survey is built until a codebook keeps them."""
     respondents: tuple[str, ...] = ()
     row_digests: Mapping[int, int] = field(default_factory=dict)
     """A digest of each row's cells as they were read, by its number in the file."""
+    ratings: list[Column] = field(default_factory=list)
+    """Ratings of vignettes wait here while inference compares the other columns row by row, and then join them."""
+    layout: Layout | None = None
+    """The layout, if it was stated or is beyond doubt."""
 
     def __post_init__(self) -> None:
         for column, name in zip(self.columns, distinct(column.name for column in self.columns), strict=True):

@@ -117,6 +117,10 @@ def _describe_question(column: Column, demographics: bool) -> dict[str, Any]:
         "attention_check": column.passes or None,
         "in_personas": not is_left_out,
     }
+    if column.vignettes:
+        levels = {name: list(cells.counts) for name, cells in column.vignettes.factors.items() if cells.counts}
+        description["factors"] = levels
+        description["context"] = column.context | {name: _alternatives(values) for name, values in levels.items()}
     if piped_names:
         description["variants"] = [{**_wording(column, fills), "counts": column.counts(rows)} for fills, rows in shown]
     return description

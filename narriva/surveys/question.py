@@ -238,10 +238,12 @@ class Known:
     def find(self, question: Question) -> int | None:
         """Return the index of the one survey question that matches, or None if none or several do.
 
-        Context that the asker left out does not matter; context that differs makes the question new.
+        Context that the asker left out does not matter; context that differs makes the question new. Of the
+        draws of one vignette, the first is returned.
         """
         if (index := self._exact.get(question)) is not None:
             return index
         same_wording = self._by_key.get(question.key, ())
         matches = [index for index in same_wording if _contexts_agree(question, self.questions[index])]
-        return matches[0] if len(matches) == 1 else None
+        is_one_question = len({self.questions[index].context for index in matches}) == 1
+        return matches[0] if is_one_question else None

@@ -23,9 +23,11 @@ from narriva.surveys.formats import (
 from narriva.surveys.formats.qsf_join import fits_its_namesake, questionnaires_beside
 from narriva.surveys.identity import digest_rows, identities_of
 from narriva.surveys.inference.steps import infer
+from narriva.surveys.layouts.arranging import arrange
+from narriva.surveys.layouts.layout import Layout, read_stated
 from narriva.surveys.survey import Survey
 from narriva.surveys.tables import Source, Table, read_table, source_name
-from narriva.surveys.wording import apply_wording
+from narriva.surveys.wording import TABLE_SUFFIXES, apply_wording
 
 File = str | Path | None
 
@@ -95,12 +97,15 @@ def read_survey(
 
 def understand(source: Source, *, codebook: File = None, qsf: File = None) -> Export:
     """Read the file, infer what each column is, and apply the codebook if there is one."""
-    export = _read(source, Path(qsf) if qsf else None)
+    is_wording_table = codebook and Path(codebook).suffix.lower() in TABLE_SUFFIXES
+    stated = read_stated(None if is_wording_table else codebook)
+    export = _read(source, Path(qsf) if qsf else None, stated.layout)
     _doubt_unused_questionnaires(export, source, qsf)
     export.row_digests = digest_rows(export)
     if codebook and (wording_table := wording_table_of(Path(codebook))):
         apply_wording(export, wording_table)
     with about(source_name(source)):
+        arrange(export, stated)
         infer(export)
     find_doubts(export)
     if codebook:
@@ -108,7 +113,7 @@ def understand(source: Source, *, codebook: File = None, qsf: File = None) -> Ex
     return export
 
 
-def _read(source: Source, qsf: Path | None) -> Export:
+def _read(source: Source, qsf: Path | None, layout: Layout | None) -> Export:
     path = Path(source) if isinstance(source, str | Path) else None
     if path and path.suffix.lower() in labelled.SUFFIXES:
         return labelled.read(path)
@@ -117,6 +122,8 @@ def _read(source: Source, qsf: Path | None) -> Export:
         table = table.without_footer()
         if qsf or qualtrics.recognises(table) or (path and fits_its_namesake(path, table.names)):
             export = qualtrics.read(table, qsf, path)
+        elif layout and long.recognises(table):
+            export = plain.read(table) if layout.ratings else long.read(table, layout.factors)
         else:
             reader = next(reader for reader in TABLE_READERS if reader.recognises(table))
             export = reader.read(table)

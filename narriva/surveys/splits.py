@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 
@@ -46,10 +47,8 @@ class Split:
         """Return one respondent's generation answers, and their others."""
         row = self.survey.rows[respondent]
         roles = self.roles[row][self.survey.answers[row] >= 0]
-        answers = list(zip(self.survey.history(respondent), roles == GENERATION, strict=True))
-        return [answer for answer, is_shown in answers if is_shown], [
-            answer for answer, is_shown in answers if not is_shown
-        ]
+        history = self.survey.history(respondent)
+        return list(compress(history, roles == GENERATION)), list(compress(history, roles != GENERATION))
 
     def calibrating(self, seed: int) -> "Split":
         """Return this split if it has calibration answers, or else one that takes some from its generation answers."""
@@ -128,7 +127,8 @@ def units(survey: Survey, *, by_scenario: bool) -> Ints:
             groups.append(("scenario", question.scenario))
         for group in groups:
             first_column = first_columns.setdefault(group, column)
-            unit[unit == unit[column]] = unit[first_column]
+            if unit[column] != unit[first_column]:
+                unit[unit == unit[column]] = unit[first_column]
     return np.unique(unit, return_inverse=True)[1]
 
 

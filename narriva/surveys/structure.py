@@ -8,6 +8,7 @@ from dataclasses import replace
 from narriva.surveys.question import Question
 from narriva.text import fold
 
+SCENARIO_NAMES = ("scenario", "vignette")
 _STEM_END = re.compile(r"""[?:.…]["”']?(?=\s)|(?=\s-\s)|(?=\s\[)""")
 _SHORTEST_STEM = 15
 _FEW_SCENARIOS = 5
@@ -15,9 +16,9 @@ _FEW_SCENARIOS = 5
 
 def structured(questions: Sequence[Question]) -> tuple[Question, ...]:
     """The questions with their stems and scenarios filled in."""
-    column = _scenario_column(questions)
+    context_name = _scenario_column(questions)
     return tuple(
-        replace(question, stem=stem, scenario=question.scenario or dict(question.context).get(column) or stem)
+        replace(question, stem=stem, scenario=question.scenario or dict(question.context).get(context_name) or stem)
         for question, stem in zip(questions, _stems(questions), strict=True)
     )
 
@@ -53,7 +54,7 @@ def _scenario_column(questions: Sequence[Question]) -> str:
             if fold(value) in fold(question.text):
                 quoted_length[name] += len(value)
     for name in values_by_name:
-        if name.casefold() in ("scenario", "vignette"):
+        if name.casefold() in SCENARIO_NAMES:
             return name
     candidates = [
         name for name, values in values_by_name.items() if quoted_length[name] and 1 < len(set(values)) < len(values)

@@ -15,6 +15,7 @@ from narriva.seeds import digest
 from narriva.surveys.inference.scales import in_order
 from narriva.surveys.inference.sensitivity import reasons_to_withhold
 from narriva.surveys.question import Answer, Question
+from narriva.surveys.sliders import SliderNumbers
 
 MISSING = -1
 MAX_ANSWER_SLOTS = 500_000_000
@@ -39,6 +40,8 @@ class Survey:
     """Who may not have answered with care, by reason. They stay in the survey."""
     identities: tuple[str, ...] = ()
     """What tells each respondent apart in any version of the file, if their name does not. See `identity.py`."""
+    numbers: SliderNumbers = field(default_factory=SliderNumbers)
+    """The numbers behind the bins of sliders. They decide no persona, and so are not in the fingerprint."""
 
     @classmethod
     def of_one(cls, answers: Sequence[Answer]) -> "Survey":
@@ -138,7 +141,8 @@ class Survey:
 
     def only(self, keep: Flags) -> "Survey":
         """Return the survey with the answers outside `keep` missing. `keep` broadcasts to (respondents, questions)."""
-        return replace(self, answers=np.where(keep, self.answers, MISSING).astype(np.int8))
+        answers = np.where(keep, self.answers, MISSING).astype(np.int8)
+        return replace(self, answers=answers, numbers=self.numbers.beside(answers))
 
     def of(self, respondents: Iterable[str]) -> "Survey":
         """The same survey with everybody else's answers missing."""
@@ -158,7 +162,9 @@ class Survey:
         """Return the survey with only the questions in the mask `keep`, shape (questions,)."""
         columns = np.flatnonzero(keep)
         questions = tuple(self.questions[column] for column in columns)
-        return replace(self, questions=questions, answers=self.answers[:, columns])
+        return replace(
+            self, questions=questions, answers=self.answers[:, columns], numbers=self.numbers.asking(columns)
+        )
 
     def without_sensitive(self) -> "Survey":
         """Return the survey without the questions that are kept from a remote model. `excluded` lists them."""

@@ -50,11 +50,15 @@ class Table:
 
     def frame(self) -> pd.DataFrame:
         """Categorical columns with "" for a blank, indexed by row number."""
+        return pd.DataFrame({name: cells.series(self.rows) for name, cells in self.by_name().items()})
+
+    def by_name(self) -> dict[str, Cells]:
+        """Return the columns by name. Raise an error if two have the same."""
         names = [name or f"column {place}" for place, name in enumerate(self.names, 1)]
         for place, name in enumerate(names):
             if name in names[:place]:
                 raise NarrivaError(f'it has two columns named "{name}". Rename one.')
-        return pd.DataFrame({name: cells.series(self.rows) for name, cells in zip(names, self.columns, strict=True)})
+        return dict(zip(names, self.columns, strict=True))
 
 
 def source_name(source: Source) -> str:

@@ -1,6 +1,7 @@
 """Reads a long table: one row for each answer."""
 
-from typing import NamedTuple
+from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -8,31 +9,25 @@ import pandas as pd
 from narriva.arrays import Ints
 from narriva.errors import NarrivaError, about
 from narriva.surveys.cells import BLANK, Cells
-from narriva.surveys.column import ATTRIBUTE, EXCLUDED, LONG, QUESTION, Column, Export
-from narriva.surveys.inference import names
+from narriva.surveys.column import ATTRIBUTE, EXCLUDED, LONG, QUESTION, Column, Doubt, Export
+from narriva.surveys.formats.long_columns import RESERVED, ExtraColumns, LongTable, sort_extra_columns
+from narriva.surveys.groups import first_rows, group_numbers, rows_by_group
+from narriva.surveys.inference.ratings import lone_answers
 from narriva.surveys.inference.scales import in_order
-from narriva.surveys.inference.write_ins import FEWEST_PEOPLE, is_stock_answer
 from narriva.surveys.labels import BLANKS
+from narriva.surveys.layouts import parts
+from narriva.surveys.layouts.layout import Layout
+from narriva.surveys.layouts.rating import as_rating
 from narriva.surveys.question import Question
 from narriva.surveys.survey import check_slots
 from narriva.surveys.tables import Table
+from narriva.surveys.vignettes import WORDING
 from narriva.text import fold, whole
 
-RESERVED = ("respondent", "question", "answer", "options")
 _SHORT_SCALE = 7
-
-
-class _ExtraColumns(NamedTuple):
-    """The names of the columns that are not reserved, sorted by what they describe."""
-
-    attributes: list[str]
-    """Constant for each respondent."""
-    context: list[str]
-    """Constant for each wording."""
-    factors: list[str]
-    """Context that tells repeats of one wording apart."""
-    excluded: dict[str, str]
-    """With the reason for each."""
+_FEWEST_TO_SHOW_A_SCALE = 20
+"""A wording with fewer answers may well miss the ends of its scale."""
+_FEWEST_WRITTEN_VIGNETTES = 20
 
 
 def reserved_names(table: pd.DataFrame) -> pd.DataFrame:
@@ -53,122 +48,109 @@ def recognises(table: Table) -> bool:
     return "question" in map(str.casefold, table.names)
 
 
-def read(table: Table) -> Export:
-    frame = reserved_names(table.frame())
-    if "answer" not in frame:
-        raise NarrivaError('it has a "question" column, as a long table does, but no "answer" column.')
-    require(frame, "respondent", "question")
-    # `person`, `wording` and `item` each give every row a number. An item is a wording with its factors' values.
-    person = pd.factorize(frame["respondent"])[0]
-    wording = _groups(frame, ["question", "options"] if "options" in frame else ["question"])
-    extra = _sort_extra_columns(frame, person, wording)
-    item = _groups(frame.assign(question=wording), ["question", *extra.factors])
-
-    people = frame.iloc[_first_rows(person)]
-    columns = _respondent_columns(people, extra) + _questions(frame, person, item, extra.context + extra.factors)
-    return Export(LONG, columns, people.index.to_numpy(), write_ins=True)
-
-
-def _sort_extra_columns(table: pd.DataFrame, person: Ints, wording: Ints) -> _ExtraColumns:
-    extra = _ExtraColumns(attributes=[], context=[], factors=[], excluded={})
-    varying = []
-    for name in table.columns:
-        if name in RESERVED:
-            continue
-        if reason := _reason_to_exclude(table[name]):
-            extra.excluded[name] = reason
-        elif _is_constant_within(table[name], person):
-            extra.attributes.append(name)
-        elif _is_constant_within(table[name], wording):
-            extra.context.append(name)
-        elif names.is_weight(name):
-            raise NarrivaError(f'"{name}" is not the same on all of a respondent\'s rows.')
-        else:
-            varying.append(name)
-    extra.factors.extend(_factors(table, person, wording, varying))
-    for name in varying:
-        if name not in extra.factors:
-            extra.excluded[name] = "neither constant per question nor per respondent"
-    return extra
+def read(table: Table, factors: Sequence[str] | None = None) -> Export:
+    """Read the table. `factors` names the columns that describe its vignettes, if a codebook states them."""
+    long = LongTable.of(table)
+    extra = sort_extra_columns(long, factors)
+    firsts = first_rows(long.person)
+    questions, ratings = _questions_and_ratings(long, extra)
+    columns = _respondent_columns(long, extra, firsts) + questions
+    export = Export(LONG, columns, table.rows[firsts], write_ins=True, ratings=ratings)
+    if factors is not None or (extra.factors and not extra.unclear):
+        export.layout = Layout(factors=tuple(extra.factors))
+    for name in extra.unclear:
+        reason = "It is taken for a factor that people were shown. If it holds answers, delete it from these factors."
+        export.doubts.append(Doubt(name, reason, Layout(factors=tuple(extra.factors)).lines()))
+    for rating in ratings:
+        if rating.vignettes and WORDING in rating.vignettes.factors:
+            export.notes.append(
+                f"{len(rating.vignettes.factors[WORDING].counts):,} wordings with few answers each are read as "
+                f'vignettes on one scale, "{rating.name}". A column "options" can give each its own.'
+            )
+    return export
 
 
-def _respondent_columns(people: pd.DataFrame, extra: _ExtraColumns) -> list[Column]:
-    """Return the columns that are no questions. `people` holds each respondent's first row."""
-    respondent = Column("respondent", "respondent", Cells.of(people["respondent"]))
+def _respondent_columns(long: LongTable, extra: ExtraColumns, firsts: Ints) -> list[Column]:
+    """Return the columns that are no questions. `firsts` holds each respondent's first row."""
+    respondent = Column("respondent", "respondent", long.cells["respondent"][firsts])
     respondent.use_as_id()
     columns = [respondent]
     for name in extra.attributes:
-        columns.append(Column(name, name, Cells.of(people[name]), use=ATTRIBUTE, reason="a fact about the respondent"))
+        columns.append(
+            Column(name, name, long.cells[name][firsts], use=ATTRIBUTE, reason="a fact about the respondent")
+        )
     for name, reason in extra.excluded.items():
-        columns.append(Column(name, name, Cells.of(people[name]), use=EXCLUDED, reason=reason))
+        columns.append(Column(name, name, long.cells[name][firsts], use=EXCLUDED, reason=reason))
     return columns
 
 
-def _reason_to_exclude(column: pd.Series) -> str | None:
-    name = str(column.name)
-    if names.is_personal(name):
-        return names.IDENTIFYING
-    if names.asks_for_a_person(name) and all(names.is_full_name(value) for value in column.cat.categories if value):
-        return names.IDENTIFYING
-    short_values = [value for value in column.cat.categories if len(value.split()) <= 2]
-    if reason := names.telling_values(short_values):
-        return reason
-    reason = names.bookkeeping(name)
-    return reason if reason and "interview" not in reason else None
+def _questions_and_ratings(long: LongTable, extra: ExtraColumns) -> tuple[list[Column], list[Column]]:
+    """Return a column for each question that is the same for everybody, and one for each rating of vignettes."""
+    rows_by_wording = rows_by_group(long.wording)
+    check_slots(long.people, len(rows_by_wording))
+    questions, ratings = [], []
+    if written := _written_vignettes(long, rows_by_wording):
+        rows = np.flatnonzero(np.isin(long.wording, list(written)))
+        rating = Column("answer", f"${{{WORDING}}}", long.cells["answer"][rows])
+        factors = {name: long.cells[name][rows] for name in (WORDING, *extra.context, *extra.factors)}
+        ratings.append(as_rating(rating, long.person[rows], factors))
+        rows_by_wording = [rows for wording, rows in enumerate(rows_by_wording) if wording not in written]
+
+    for column, rows in _merged_wordings(long, rows_by_wording, extra.context):
+        column.cells = _as_options(long, column, rows)
+        factors = {name: long.cells[name][rows] for name in extra.factors}
+        if group_numbers((cells.codes for cells in factors.values()), len(rows)).any():
+            ratings.append(as_rating(column, long.person[rows], factors))
+        else:
+            column.context |= {name: cells.at(0) for name, cells in factors.items() if cells.at(0)}
+            column.cells = _one_for_each_person(long, column, rows)
+            questions.append(column)
+    return questions, ratings
 
 
-def _first_rows(group: Ints) -> Ints:
-    """The first row of each group, where groups are numbered as they appear."""
-    return np.flatnonzero(np.diff(np.maximum.accumulate(group), prepend=-1))
+def _written_vignettes(long: LongTable, rows_by_wording: list[Ints]) -> set[int]:
+    """Return the wordings that are vignettes written out in full: many, each with few answers, all on one scale."""
+    few = min(_FEWEST_TO_SHOW_A_SCALE, long.people / 2)
+    rare = {
+        wording: rows
+        for wording, rows in enumerate(rows_by_wording)
+        if len(rows) < few and not long.options_at(rows[0])
+    }
+    if len(rare) < max(_FEWEST_WRITTEN_VIGNETTES, len(rows_by_wording) / 2):
+        return set()
+    answers = long.cells["answer"][np.concatenate(list(rare.values()))]
+    options, is_ordered = _scale(answers)
+    return set(rare) if parts.is_numeric(answers) or (is_ordered and len(options) <= _SHORT_SCALE) else set()
 
 
-def _groups(table: pd.DataFrame, names: list[str]) -> Ints:
-    """Number the combinations of values in these columns as they appear, and return each row's number."""
-    return table.groupby(names, sort=False, observed=True).ngroup().to_numpy()
+def _merged_wordings(long: LongTable, rows_by_wording: list[Ints], context: list[str]) -> list[tuple[Column, Ints]]:
+    """Return a column for each wording, with its rows. Wordings that differ only in the order of options are merged."""
+    answers = long.cells["answer"]
 
+    @cache
+    def table_scale() -> tuple[tuple[str, ...], bool]:
+        lone = lone_answers(answers, long.person)
+        return _scale(answers.relabel(lambda label: "" if label in lone else label).in_one_spelling())
 
-def _is_constant_within(column: pd.Series, group: Ints) -> bool:
-    codes = column.cat.codes.to_numpy()
-    return bool((codes[_first_rows(group)][group] == codes).all())
-
-
-def _factors(table: pd.DataFrame, person: Ints, wording: Ints, varying: list[str]) -> list[str]:
-    """Return the columns with few values that tell repeats apart, if anybody answers one wording more than once."""
-    if not varying or not pd.DataFrame({"person": person, "wording": wording}).duplicated().any():
-        return []
-    one_person = person.max() == 0
-    return [name for name in varying if (one_person or table[name].nunique() <= len(table) / 2)]
-
-
-def _questions(table: pd.DataFrame, person: Ints, item: Ints, context: list[str]) -> list[Column]:
-    """Return a column for each question. Items that differ only in spelling or in the order of options are merged."""
-    people = int(person.max()) + 1
-    answers = Cells.of(table["answer"])
-    check_slots(people, int(item.max()) + 1)
-    table_options, table_is_ordered = _scale(_without_write_ins(answers, person))
     columns: dict[object, Column] = {}
     rows_by_question: dict[object, list[Ints]] = {}
-    rows_by_item = np.split(item.argsort(kind="stable"), np.bincount(item).cumsum()[:-1])
-    for first_row, rows in zip(table.iloc[_first_rows(item)].to_dict("records"), rows_by_item, strict=True):
-        column = Column(first_row["question"], first_row["question"], answers, use=QUESTION)
-        column.context = {name: first_row[name] for name in context if first_row[name]}
-        if first_row.get("options"):
-            with about(f"row {table.index[rows[0]]}"):
-                column.options = _listed_options(column.text, first_row["options"], answers[rows])
+    for rows in rows_by_wording:
+        text = long.cells["question"].at(rows[0])
+        column = Column(text, text, answers[rows], use=QUESTION)
+        column.context = {name: value for name in context if (value := long.cells[name].at(rows[0]))}
+        if listed := long.options_at(rows[0]):
+            with about(f"row {long.rows[rows[0]]}"):
+                column.options = _listed_options(text, listed, column.cells)
             column.ordered = True
-        else:
-            options_seen, _ = _scale(answers[rows])
-            is_on_table_scale = set(map(fold, options_seen)) <= set(map(fold, table_options))
-            if len(options_seen) < 2 and is_on_table_scale and 2 <= len(table_options) <= _SHORT_SCALE:
+        elif len(seen := {fold(label) for label in column.cells.counts if label not in BLANKS}) < 2:
+            options, is_ordered = table_scale()
+            if seen <= set(map(fold, options)) and 2 <= len(options) <= _SHORT_SCALE:
                 # One answer shows no options, but the table is evidently on one short scale.
-                column.options = table_options
-                column.ordered = table_is_ordered
-        key = fold(column.text), frozenset(map(fold, column.options)), tuple(column.context.items())
+                column.options, column.ordered = options, is_ordered
+        key = text, frozenset(map(fold, column.options)), tuple(column.context.items())
         columns.setdefault(key, column)
         rows_by_question.setdefault(key, []).append(rows)
-    for question, column in columns.items():
-        column.cells = _answers(table, column, np.concatenate(rows_by_question[question]), person, people)
-    return list(columns.values())
+    return [(column, np.concatenate(rows_by_question[key])) for key, column in columns.items()]
 
 
 def _listed_options(text: str, cell: str, answers: Cells) -> tuple[str, ...]:
@@ -182,18 +164,9 @@ def _listed_options(text: str, cell: str, answers: Cells) -> tuple[str, ...]:
     return Question.of(text, cell).options
 
 
-def _without_write_ins(answers: Cells, person: Ints) -> Cells:
-    """Return the table's answers without those that only one of many people gave, in words of their own."""
-    if person.max() + 1 < FEWEST_PEOPLE:
-        return answers
-    people_by_code = pd.Series(person).groupby(answers.codes).nunique()
-    lone = [answers.labels[code] for code in people_by_code.index[people_by_code == 1] if code != BLANK]
-    return answers.where(~answers.among({label for label in lone if not is_stock_answer(label)}))
-
-
-def _answers(table: pd.DataFrame, column: Column, rows: Ints, person: Ints, people: int) -> Cells:
-    """Return one cell for each respondent, from the rows of the table that answer this column's question."""
-    answers = column.cells[rows]
+def _as_options(long: LongTable, column: Column, rows: Ints) -> Cells:
+    """Return the answers in these rows, spelled as the column's options are. Raise an error if one is no option."""
+    answers = long.cells["answer"][rows]
     question = Question(column.text, column.options) if column.options else None
 
     def option(label: str) -> str:
@@ -202,18 +175,26 @@ def _answers(table: pd.DataFrame, column: Column, rows: Ints, person: Ints, peop
         try:
             return question.options[question.place(label)]
         except NarrivaError as error:
-            raise NarrivaError(f"row {table.index[rows[answers.among([label])][0]]}: {error}") from error
+            raise NarrivaError(f"row {long.rows[rows[answers.among([label])][0]]}: {error}") from error
 
-    cells = answers.relabel(option)
-    rows = rows[cells.given]
-    given = cells.codes[cells.given]
-    codes = np.full(people, BLANK, dtype=given.dtype)
-    codes[person[rows]] = given
-    overwritten = rows[codes[person[rows]] != given]
+    return answers.relabel(option).in_one_spelling()
+
+
+def _one_for_each_person(long: LongTable, column: Column, rows: Ints) -> Cells:
+    """Return a cell for each respondent, from a column that has a cell for each of these rows."""
+    rows = rows[column.cells.given]
+    given = column.cells.codes[column.cells.given]
+    people = long.person[rows]
+    codes = np.full(long.people, BLANK, dtype=given.dtype)
+    codes[people] = given
+    overwritten = rows[codes[people] != given]
     if overwritten.size:
-        row = table.iloc[overwritten[0]]
-        raise NarrivaError(f'row {row.name}: {row["respondent"]} has two different answers to "{row["question"]}".')
-    return Cells(codes, cells.labels)
+        respondent = long.cells["respondent"].at(overwritten[0])
+        raise NarrivaError(
+            f'row {long.rows[overwritten[0]]}: {respondent} has two different answers to "{column.text}". If they '
+            "are on different vignettes, name what tells them apart in a codebook: `layout: {factors: [...]}`."
+        )
+    return Cells(codes, column.cells.labels)
 
 
 def _scale(answers: Cells) -> tuple[tuple[str, ...], bool]:

@@ -92,6 +92,8 @@ def _from_numbers(column: Column) -> bool:
         column.leave_out("a typed number or a measurement, not a choice among options")
         return True
     named = {label: labels.get(value, "") for label, value in values.items()} | {label: label for label in off_scale}
+    if column.kind == SLIDER or not (ages or scale):
+        column.numbers = numbers.numbers_in(column.cells)
     column.cells = column.cells.relabel(lambda label: named.get(label, ""))
     column.options, column.ordered = (*dict.fromkeys(labels.values()), *off_scale), True
     column.kind = column.kind or ("" if ages or scale else SLIDER)

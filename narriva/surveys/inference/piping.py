@@ -12,11 +12,14 @@ _FEWEST_FOR_A_CONDITION = 10
 
 
 def resolve(column: Column, export: Export) -> str | None:
-    """Fills in `${name}` from the column of that name. Returns the first name that has no safe source."""
-    for name in (name for name in column.pipes() if name not in column.fills):
+    """Fill in each `${name}` from the column of that name. Return the first name that has no safe source, or None."""
+    if column.vignettes:
+        return next((name for name in column.pipes() if name not in column.vignettes.factors), None)
+    for name in column.pipes():
+        if name in column.fills:
+            continue
         source = export.by_name.get(name)
-        # A source that was left out is typed text, or personal.
-        if source is None or source.use not in (QUESTION, ATTRIBUTE) or source.kind == SELECT_ALL or source.pipes():
+        if source is None or not _can_be_piped(source):
             return name
         # Whoever had a write-in piped in read a wording that must not be kept.
         column.fills[name] = source.cells.where(~source.cells.among([RARE]))
@@ -28,6 +31,12 @@ def resolve(column: Column, export: Export) -> str | None:
     return next((name for name in column.pipes() if not column.fills[name].given[column.cells.given].any()), None)
 
 
+def _can_be_piped(source: Column) -> bool:
+    """Return whether the column has one plain value for each person. One that was left out is typed, or personal."""
+    has_one_value = source.kind != SELECT_ALL and not source.vignettes
+    return source.use in (QUESTION, ATTRIBUTE) and has_one_value and not source.pipes()
+
+
 def _topic_of_attribute(source: Column) -> str:
     """Return the topic of embedded data whose name and values both tell it, as a panel's record of religion does."""
     by_name = sensitive_topic(source.name, source.name, ())
@@ -35,6 +44,7 @@ def _topic_of_attribute(source: Column) -> str:
 
 
 def resolve_all(export: Export) -> None:
+    """Resolve every question's piped text, and leave out the answers whose wording cannot be told."""
     for column in export.used_as(QUESTION):
         if name := resolve(column, export):
             column.leave_out(f'its piped text "{name}" cannot be resolved')
@@ -48,12 +58,13 @@ def resolve_all(export: Export) -> None:
 
 
 def add_conditions(export: Export) -> None:
-    """A factor is context for each question that only one of its groups was asked. A form only shares questions out."""
-    factors = [column for column in export.used_as(ATTRIBUTE) if column.reason == FACTOR and len(column.options) > 1]
-    factors = [factor for factor in factors if plain(factor.name) != "form"]
-    for column in export.used_as(QUESTION) if factors else ():
-        answered = column.cells.given
-        for factor in factors if answered.sum() >= _FEWEST_FOR_A_CONDITION else ():
-            own = factor.cells[answered]
-            if len(own.counts) == 1 and own.given.all() and factor.name not in column.fills:
-                column.context.setdefault(factor.name, own.at(0))
+    """Make a factor context for each question that only one of its groups was asked."""
+    for factor in export.used_as(ATTRIBUTE):
+        # A form only shares the questions out, and changes nothing that people read.
+        if factor.reason != FACTOR or len(factor.options) < 2 or plain(factor.name) == "form":
+            continue
+        for column in export.used_as(QUESTION):
+            groups = factor.cells[column.cells.given]
+            is_one_group = len(groups.counts) == 1 and groups.given.all()
+            if is_one_group and len(groups) >= _FEWEST_FOR_A_CONDITION and factor.name not in column.fills:
+                column.context.setdefault(factor.name, groups.at(0))

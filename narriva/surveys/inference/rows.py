@@ -9,7 +9,7 @@ import numpy as np
 
 from narriva.arrays import Flags
 from narriva.errors import NarrivaError
-from narriva.surveys.column import ID, Column, Export
+from narriva.surveys.column import ID, Column, Doubt, Export
 from narriva.surveys.inference import consent, names
 from narriva.text import fold
 
@@ -32,7 +32,7 @@ def drop_unusable_rows(export: Export) -> None:
 
 
 def _drop_tests(export: Export) -> None:
-    """Drop previews and tests. If there is nothing else, they stay, for `check_not_only_tests` to refuse."""
+    """Drop previews and tests. If there is nothing else, they stay, and a doubt stops the compile."""
     is_test = np.zeros(len(export.rows), dtype=bool)
     for column in export.columns:
         if names.plain(column.text) in ("status", "response type", "distribution channel") or column.name == "Status":
@@ -43,19 +43,11 @@ def _drop_tests(export: Export) -> None:
             continue
         is_test |= column.cells.among([label for label in column.cells.counts if test.fullmatch(fold(label))])
         if is_test.all():
-            export.test_status = column
+            kept = json.dumps({column.name: list(column.cells.counts)}, ensure_ascii=False)
+            reason = "Here every row is a preview or a test. They are read only if a codebook keeps them."
+            export.doubts.append(Doubt(None, reason, f"keep_rows: {kept}", stops=True))
             return
     drop(export, is_test, "a preview or a test")
-
-
-def check_not_only_tests(export: Export) -> None:
-    """Raise an error, with the codebook line that asks for them, if every row is a preview or a test."""
-    if column := export.test_status:
-        kept = json.dumps({column.name: list(column.cells.counts)}, ensure_ascii=False)
-        raise NarrivaError(
-            f"every row is a preview or a test. To read them all the same, write `keep_rows: {kept}` in a file, and "
-            "pass it with --codebook."
-        )
 
 
 def drop(export: Export, rows: Flags, reason: str) -> None:
@@ -67,9 +59,14 @@ def drop(export: Export, rows: Flags, reason: str) -> None:
     export.dropped[reason] = export.dropped.get(reason, 0) + int(rows.sum())
     export.rows = export.rows[~rows]
     export.respondents = tuple(name for name, gone in zip(export.respondents, rows, strict=False) if not gone)
-    for column in export.columns:
-        column.cells = column.cells[~rows]
-        column.fills = {name: cells[~rows] for name, cells in column.fills.items()}
+    for column in export.columns + export.ratings:
+        stays = ~rows
+        if column.vignettes:
+            column.vignettes, stays = column.vignettes.without(rows)
+        column.cells = column.cells[stays]
+        column.fills = {name: cells[stays] for name, cells in column.fills.items()}
+        if column.numbers is not None:
+            column.numbers = column.numbers[stays]
 
 
 def name_respondents(export: Export) -> None:
@@ -79,6 +76,8 @@ def name_respondents(export: Export) -> None:
         export.respondents = tuple(f"R{number}" for number in range(1, len(export.rows) + 1))
         return
     column = id_columns[0]
+    if column.vignettes:
+        raise NarrivaError(f'"{column.name}" is a rating of vignettes, and cannot be the id.')
     ids = column.cells.strings()
     check_ids(export, column)
     if names.is_personal_id(column.name, ids):
@@ -93,8 +92,8 @@ def check_ids(export: Export, column: Column) -> None:
     blank_or_repeated = ~firsts | ~column.cells.given
     if blank_or_repeated.any():
         raise NarrivaError(
-            f'row {export.rows[blank_or_repeated][0]} has a blank or repeated "{column.name}". A wide table has '
-            'one row per respondent; a long one has the columns "respondent", "question" and "answer".'
+            f'row {export.rows[blank_or_repeated][0]} has a blank or repeated "{column.name}". If a person has a '
+            "row for each scenario, name the `respondent`, `ratings` and `factors` under `layout` in a codebook."
         )
 
 

@@ -3,7 +3,7 @@
 from collections import defaultdict
 
 from narriva.surveys.column import ATTRIBUTE, FREE_TEXT, LONG, QUESTION, Column, Export
-from narriva.surveys.inference import domains, grids, piping, rankings, rows
+from narriva.surveys.inference import domains, grids, piping, rankings, ratings, rows
 from narriva.surveys.inference.derived import leave_out_derived
 from narriva.surveys.inference.gates import find_gates
 from narriva.surveys.inference.options import find_options, is_age
@@ -34,6 +34,9 @@ def infer(export: Export) -> None:
         _tell_apart(export.used_as(QUESTION))
     find_gates(export.used_as(QUESTION))
     _mark_follow_ups(export)
+    for rating in ratings.add_to_columns(export, common):
+        _label(rating, common)
+        ratings.correct_labels(rating)
 
 
 def _mark_follow_ups(export: Export) -> None:

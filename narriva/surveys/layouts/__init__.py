@@ -1,0 +1,1 @@
+"""Finds the ratings and factors of a vignette study, whichever way its file lays them out."""

@@ -1,0 +1,128 @@
+"""Reads a table that has a row for each person and scenario, so that a person's id is repeated."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from narriva.arrays import Ints
+from narriva.errors import NarrivaError
+from narriva.surveys.cells import BLANK, Cells
+from narriva.surveys.column import EXCLUDED, ID, Column, Export
+from narriva.surveys.groups import first_rows, group_numbers, is_constant_within
+from narriva.surveys.inference import consent, names
+from narriva.surveys.labels import BLANKS
+from narriva.surveys.layouts import parts
+from narriva.surveys.layouts.layout import Layout
+from narriva.surveys.layouts.parts import Part
+from narriva.surveys.layouts.rating import as_rating, named_column
+from narriva.surveys.vignettes import WORDING
+
+_LEAST_ROWS_EACH = 1.5
+_LONGEST_CODE_LIST = 12
+
+
+def repeated_id(export: Export) -> Column | None:
+    """Return the column of people's ids if some are repeated, and no other column shows that each row is a person."""
+    ids = [column for column in export.columns if column.use == ID or parts.names_a_person(column.name)]
+    repeated = []
+    for column in ids:
+        counts = {label: count for label, count in column.cells.counts.items() if label not in BLANKS}
+        is_mostly_given = 2 * sum(counts.values()) > len(export.rows)
+        if len(counts) == len(export.rows):
+            # A column called only "id" may number the rows.
+            if names.plain(column.name) != "id":
+                return None
+        elif is_mostly_given and 1 < len(counts) < sum(counts.values()):
+            repeated.append(column)
+    # "Subject" is as often a topic, or whom the data are about.
+    repeated = [
+        column
+        for column in repeated
+        if names.plain(column.name) not in ("subject", "person") or all(map(_has_a_digit, column.cells.counts))
+    ]
+    return max(repeated, key=lambda column: len(column.cells.counts), default=None)
+
+
+def guess(export: Export, respondent: Column) -> tuple[Layout, list[str]] | None:
+    """Return the layout that the columns suggest, with those whose part is unclear; or None if there is none."""
+    if len(export.rows) < _LEAST_ROWS_EACH * len(respondent.cells.counts) or respondent.cells.among(BLANKS).any():
+        return None
+    person = group_numbers([respondent.cells.codes], len(export.rows))
+    part_by_column = {
+        column: parts.part_of(column.name, column.text, column.cells)
+        for column in export.columns
+        if column.use != EXCLUDED and _per_person(column.cells, person) is None and not _is_unwanted(column)
+    }
+    possible = {c.name: c.cells for c, part in part_by_column.items() if part in (Part.FACTOR, Part.UNCLEAR)}
+    positions = parts.positions(possible)
+    part_by_column = {column: part for column, part in part_by_column.items() if column.name not in positions}
+    factors = [column for column, part in part_by_column.items() if part == Part.FACTOR]
+    ratings = [column for column, part in part_by_column.items() if part == Part.RATING]
+    unclear = [column for column, part in part_by_column.items() if part == Part.UNCLEAR]
+    scenarios = [column.cells.codes for column in factors if parts.names_a_scenario(column.name)]
+    scenario = group_numbers(scenarios, len(person))
+    if scenarios and 2 * (scenario.max() + 1) <= len(person):
+        # What is the same for everybody in a scenario describes it, and what is not is an answer.
+        for column in unclear:
+            (factors if is_constant_within(column.cells.codes, scenario) else ratings).append(column)
+        unclear = []
+    elif factors and not ratings and len(unclear) == 1:
+        ratings, unclear = unclear, []
+    has_a_rating = bool(ratings)
+    for column in unclear:
+        could_be_codes = has_a_rating and len(column.cells.counts) <= _LONGEST_CODE_LIST
+        (factors if could_be_codes else ratings).append(column)
+    if not ratings or not factors:
+        return None
+    layout = Layout(respondent.name, tuple(c.name for c in ratings), tuple(c.name for c in factors))
+    return layout, [column.name for column in unclear]
+
+
+def arrange(export: Export, layout: Layout) -> None:
+    """Leave one row for each person, and make ratings of the columns that the layout names."""
+    respondent = named_column(export, layout.respondent)
+    if not respondent.cells.given.all():
+        raise NarrivaError(f'row {export.rows[~respondent.cells.given][0]} has no "{respondent.name}".')
+    person = group_numbers([respondent.cells.codes], len(export.rows))
+    firsts = first_rows(person)
+    factors = {name: named_column(export, name).cells.relabel(_blank_if_missing) for name in layout.factors}
+    for name in layout.ratings:
+        column = named_column(export, name)
+        text = f"${{{WORDING}}}" if WORDING in factors else column.text
+        export.ratings.append(as_rating(replace(column, text=text, reason=""), person, factors))
+    export.columns = [column for column in export.columns if column.name not in layout.ratings + layout.factors]
+    for column in consent.consent_columns(export):
+        if _per_person(column.cells, person) is None:
+            raise NarrivaError(f'"{column.name}" looks like consent, but is not the same on all of a person\'s rows.')
+    for column in export.columns:
+        cells = _per_person(column.cells, person)
+        if cells is None and names.is_weight(column.name):
+            raise NarrivaError(f'"{column.name}" is not the same on all of a respondent\'s rows.')
+        if column.use == ID or (cells is None and column.use != EXCLUDED):
+            column.leave_out("differs between a person's rows, but is neither a rating nor a factor")
+        column.cells = column.cells[firsts] if cells is None else cells
+        column.fills = {name: fills[firsts] for name, fills in column.fills.items()}
+    respondent.use_as_id()
+    export.rows = export.rows[firsts]
+
+
+def _per_person(cells: Cells, person: Ints) -> Cells | None:
+    """Return each person's one value, which is on all their rows or only on the first; or None if values differ."""
+    firsts = first_rows(person)
+    later_codes = np.delete(cells.relabel(_blank_if_missing).codes, firsts)
+    if (later_codes == BLANK).all() or is_constant_within(cells.in_one_spelling().codes, person):
+        return cells[firsts]
+    return None
+
+
+def _is_unwanted(column: Column) -> bool:
+    is_asked = "?" in column.text or parts.names_a_rating(column.name)
+    return not is_asked and bool(parts.reason_to_exclude(column.name, column.cells) or names.bookkeeping(column.name))
+
+
+def _blank_if_missing(label: str) -> str:
+    return "" if label in BLANKS else label
+
+
+def _has_a_digit(label: str) -> bool:
+    return any(map(str.isdigit, label))
