@@ -77,7 +77,7 @@ def _questions_of(column: Column) -> Iterator[_Asked]:
     """Yield each question that the column holds."""
     if column.kind == SELECT_ALL:
         # "Yes" is option 0 and "No" is option 1.
-        choices = [(~who_ticked(column.cells, option)).astype(np.int8) for option in column.options]
+        choices: list[Ints] = [(~who_ticked(column.cells, option)).astype(np.int8) for option in column.options]
     else:
         choices = [column.cells.places(column.options)]
     for question, cells in _vignette_wordings(column) if column.vignettes else _piped_wordings(column):

@@ -10,15 +10,16 @@ from narriva.arrays import Ints
 
 def group_numbers(columns: Iterable[Ints], size: int) -> Ints:
     """Return the number of each row's combination of codes, shape (size,). A code is -1 or more."""
-    groups = np.zeros(size, dtype=np.int64)
+    groups = None
     for codes in columns:
-        groups = pd.factorize(groups * (int(codes.max(initial=0)) + 2) + codes)[0]
-    return groups
+        combined = codes if groups is None else groups * (int(codes.max(initial=0)) + 2) + codes
+        groups = pd.factorize(combined)[0]
+    return np.zeros(size, dtype=np.intp) if groups is None else groups
 
 
 def first_rows(groups: Ints) -> Ints:
     """Return the first row of each group."""
-    return np.flatnonzero(np.diff(np.maximum.accumulate(groups), prepend=-1))
+    return np.searchsorted(np.maximum.accumulate(groups), np.arange(groups.max(initial=-1) + 1))
 
 
 def rows_by_group(groups: Ints) -> list[Ints]:

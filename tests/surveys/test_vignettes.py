@@ -208,3 +208,31 @@ def test_a_panel_stores_numbers_reports_on_them_and_neither_shares_nor_remembers
     assert ratings(narriva.open_panel("panel").split.survey) == [
         row for row in expected(long_table()) if row[0] != "p3"
     ]
+
+
+def test_a_conjoint_keeps_the_profile_as_context_and_drops_the_counter():
+    table = long_table(60).drop(columns=["question", "answer"])
+    table = table.assign(age=np.random.default_rng(1).permutation([30, 60] * 180), n=np.tile(range(6), 60))
+    export = understand(table.assign(chosen=["Yes", "No"] * 180, condition=np.repeat(["gain", "loss"], 180)))
+    assert export.layout.ratings == ("chosen",)
+    assert set(export.layout.factors) == {*LEVELS, "age", "condition"}
+
+
+def test_levels_in_the_names_of_columns_are_factors():
+    names = [f"pick_cost{a}_delay{b}_seen{c}" for a in range(3) for b in range(4) for c in range(2)]
+    survey = read_survey(pd.DataFrame([{name: "Van", names[n - 1]: "Bike"} for n, name in enumerate(names)]))
+    answers = {answer.question.context: answer.label for answer in survey.history("R2")}
+    assert answers == {
+        (("cost", "0"), ("delay", "0"), ("seen", "0")): "Bike",
+        (("cost", "0"), ("delay", "0"), ("seen", "1")): "Van",
+    }
+
+
+def test_rows_of_wordings_between_the_answers_are_no_respondents():
+    rows = []
+    for n in range(12):
+        rows += [("Do you shop?", "Do you bank?", f"Firm {n % 2} sells it. Is that fair?"), ("Yes", "No", n % 3)]
+    survey = read_survey(pd.DataFrame(rows, columns=["a", "b", "c"]))
+    assert len(survey.respondents) == 12
+    [answer] = survey.history("R6")
+    assert (answer.question.scenario, answer.label) == ("Firm 1 sells it. Is that fair?", "2")

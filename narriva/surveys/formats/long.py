@@ -90,7 +90,7 @@ def _questions_and_ratings(long: LongTable, extra: ExtraColumns) -> tuple[list[C
     check_slots(long.people, len(rows_by_wording))
     questions, ratings = [], []
     if written := _written_vignettes(long, rows_by_wording):
-        rows = np.flatnonzero(np.isin(long.wording, list(written)))
+        rows: Ints = np.flatnonzero(np.isin(long.wording, list(written)))
         rating = Column("answer", f"${{{WORDING}}}", long.cells["answer"][rows])
         factors = {name: long.cells[name][rows] for name in (WORDING, *extra.context, *extra.factors)}
         ratings.append(as_rating(rating, long.person[rows], factors))
@@ -150,7 +150,11 @@ def _merged_wordings(long: LongTable, rows_by_wording: list[Ints], context: list
         key = text, frozenset(map(fold, column.options)), tuple(column.context.items())
         columns.setdefault(key, column)
         rows_by_question.setdefault(key, []).append(rows)
-    return [(column, np.concatenate(rows_by_question[key])) for key, column in columns.items()]
+    merged = [(column, np.concatenate(rows_by_question[key])) for key, column in columns.items()]
+    for column, rows in merged:
+        if len(rows) > len(column.cells):
+            column.cells = answers[rows]
+    return merged
 
 
 def _listed_options(text: str, cell: str, answers: Cells) -> tuple[str, ...]:
@@ -165,8 +169,8 @@ def _listed_options(text: str, cell: str, answers: Cells) -> tuple[str, ...]:
 
 
 def _as_options(long: LongTable, column: Column, rows: Ints) -> Cells:
-    """Return the answers in these rows, spelled as the column's options are. Raise an error if one is no option."""
-    answers = long.cells["answer"][rows]
+    """Return the column's cells, which are from these rows, spelled as its options. Raise an error if one is none."""
+    answers = column.cells
     question = Question(column.text, column.options) if column.options else None
 
     def option(label: str) -> str:

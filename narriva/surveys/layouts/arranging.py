@@ -2,7 +2,7 @@
 
 from narriva.errors import NarrivaError
 from narriva.surveys.column import ID, LONG, Column, Doubt, Export
-from narriva.surveys.layouts import repeated, wide
+from narriva.surveys.layouts import interleaved, named, repeated, wide
 from narriva.surveys.layouts.layout import Layout, Stated
 from narriva.surveys.layouts.rating import separate_named_vignettes
 
@@ -12,6 +12,8 @@ def arrange(export: Export, stated: Stated) -> None:
     if export.format == LONG:
         separate_named_vignettes(export, stated.columns)
         return
+    if stated.layout != Layout() and interleaved.recognises(export):
+        interleaved.arrange(export)
     if stated.layout:
         export.layout = stated.layout
         _apply(export, stated.layout)
@@ -20,11 +22,13 @@ def arrange(export: Export, stated: Stated) -> None:
     guessed = repeated.guess(export, respondent) if respondent else None
     if respondent and not guessed:
         _doubt_repeated_ids(export, respondent)
-    guessed = guessed or wide.guess(export)
+    if not guessed:
+        by_names = named.guess(export)
+        guessed = (by_names, []) if by_names else wide.guess(export)
     if not guessed:
         return
     layout, unclear = guessed
-    if not layout.respondent and stated.columns & wide.columns_in(export, layout):
+    if not layout.respondent and stated.columns & _matched_names(export, layout):
         # The codebook describes these columns one by one.
         return
     if unclear:
@@ -41,12 +45,24 @@ def arrange(export: Export, stated: Stated) -> None:
 def _apply(export: Export, layout: Layout) -> None:
     if layout == Layout():
         _number_rows_if_ids_repeat(export)
+    elif _has_levels_in_names(layout):
+        named.arrange(export, layout)
     elif not layout.ratings or not layout.factors:
         raise NarrivaError("`layout` needs both `ratings` and `factors`.")
     elif layout.respondent:
         repeated.arrange(export, layout)
     else:
         wide.arrange(export, layout)
+
+
+def _has_levels_in_names(layout: Layout) -> bool:
+    return bool(layout.ratings) and not layout.factors and all(map(named.PLACEHOLDER.search, layout.ratings))
+
+
+def _matched_names(export: Export, layout: Layout) -> set[str]:
+    if _has_levels_in_names(layout):
+        return {column.name for pattern in layout.ratings for column in named.matching(export, pattern)}
+    return wide.columns_in(export, layout)
 
 
 def _doubt_repeated_ids(export: Export, column: Column) -> None:

@@ -15,7 +15,7 @@ _PERSON = re.compile(
     r"|code)|respondent|participant|subject|person|(p|u|uu|gu)?id"
 )
 _RATING = re.compile(
-    r"\b(ratings?|rate|answers?|responses?|score|judge?ments?|decision|choice|accept\w*|appropriate\w*|comfort\w*"
+    r"\b(ratings?|rate|answers?|responses?|score|judge?ments?|decision|choice|chosen|accept\w*|appropriate\w*|comfort\w*"
     r"|concern\w*|confiden(ce|t)|willing\w*|likel(y|ihood)|agree\w*|trust\w*|allow\w*|eval\w*|dv|outcome)\b"
 )
 _SCENARIO = re.compile(r"(scenario|vignette|vig|situation|story|stimulus|flow|item)( ?(id|no|number|name|code|text))?")
@@ -55,6 +55,12 @@ def is_numeric(cells: Cells) -> bool:
     """Return whether most of the values are numbers."""
     counts = {label: count for label, count in cells.counts.items() if label not in BLANKS}
     return 2 * sum(count for label, count in counts.items() if number(label) is not None) > sum(counts.values())
+
+
+def is_even(cells: Cells, ratio: float) -> bool:
+    """Return whether no level is more than `ratio` times as common as another, as when they are drawn at random."""
+    counts = [count for label, count in cells.counts.items() if label not in BLANKS]
+    return len(counts) > 1 and max(counts) <= ratio * min(counts)
 
 
 def part_of(name: str, text: str, cells: Cells) -> Part:

@@ -9,6 +9,7 @@ from narriva.arrays import Ints
 from narriva.errors import NarrivaError, hint
 from narriva.surveys.cells import BLANK, Cells
 from narriva.surveys.column import QUESTION, Column, Export
+from narriva.surveys.labels import BLANKS
 from narriva.surveys.vignettes import WORDING, Vignettes
 
 
@@ -16,6 +17,16 @@ def as_rating(column: Column, people: Ints, factors: Mapping[str, Cells]) -> Col
     """Return the column as a rating. Its cells, `people` and the factors all have one entry for each answer."""
     levels = {name: cells.in_one_spelling() for name, cells in factors.items()}
     return replace(column, use=QUESTION, vignettes=Vignettes(people, levels))
+
+
+def stacked(columns: list[Column]) -> Cells:
+    """Return the columns' cells, one column after another."""
+    labels: list[str] = []
+    codes = []
+    for column in columns:
+        codes.append(np.where(column.cells.given, column.cells.codes.astype(np.int32) + len(labels), -1))
+        labels += column.cells.labels
+    return Cells.coded(np.concatenate(codes), ("" if label in BLANKS else label for label in labels))
 
 
 def named_column(export: Export, name: str) -> Column:

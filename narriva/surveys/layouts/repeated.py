@@ -1,8 +1,10 @@
 """Reads a table that has a row for each person and scenario, so that a person's id is repeated."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from narriva.arrays import Ints
 from narriva.errors import NarrivaError
@@ -18,7 +20,10 @@ from narriva.surveys.layouts.rating import as_rating, named_column
 from narriva.surveys.vignettes import WORDING
 
 _LEAST_ROWS_EACH = 1.5
-_LONGEST_CODE_LIST = 12
+_MOST_UNEVEN = 1.5
+"""How many times as common as its rarest value a column's commonest may be, for it to look randomised."""
+_OF_A_PROFILE = re.compile(r"\b(age|gender|sex|race|income|education)$")
+_CONDITION = re.compile(r"(condition|treatment|arm)\b")
 
 
 def repeated_id(export: Export) -> Column | None:
@@ -54,11 +59,14 @@ def guess(export: Export, respondent: Column) -> tuple[Layout, list[str]] | None
         if column.use != EXCLUDED and _per_person(column.cells, person) is None and not _is_unwanted(column)
     }
     possible = {c.name: c.cells for c, part in part_by_column.items() if part in (Part.FACTOR, Part.UNCLEAR)}
-    positions = parts.positions(possible)
+    positions = parts.positions(possible) + _counters(part_by_column, person)
     part_by_column = {column: part for column, part in part_by_column.items() if column.name not in positions}
     factors = [column for column, part in part_by_column.items() if part == Part.FACTOR]
     ratings = [column for column, part in part_by_column.items() if part == Part.RATING]
     unclear = [column for column, part in part_by_column.items() if part == Part.UNCLEAR]
+    # An age that changes between a person's rows is that of somebody in the vignette.
+    factors += [column for column in unclear if _OF_A_PROFILE.search(names.plain(column.name)) and _is_even(column)]
+    unclear = [column for column in unclear if column not in factors]
     scenarios = [column.cells.codes for column in factors if parts.names_a_scenario(column.name)]
     scenario = group_numbers(scenarios, len(person))
     if scenarios and 2 * (scenario.max() + 1) <= len(person):
@@ -70,10 +78,13 @@ def guess(export: Export, respondent: Column) -> tuple[Layout, list[str]] | None
         ratings, unclear = unclear, []
     has_a_rating = bool(ratings)
     for column in unclear:
-        could_be_codes = has_a_rating and len(column.cells.counts) <= _LONGEST_CODE_LIST
+        could_be_codes = has_a_rating and _is_even(column)
         (factors if could_be_codes else ratings).append(column)
     if not ratings or not factors:
         return None
+    for column in export.columns:
+        if _CONDITION.match(names.plain(column.name)) and column not in part_by_column and _is_even(column, ratio=3):
+            factors.append(column)
     layout = Layout(respondent.name, tuple(c.name for c in ratings), tuple(c.name for c in factors))
     return layout, [column.name for column in unclear]
 
@@ -104,6 +115,19 @@ def arrange(export: Export, layout: Layout) -> None:
         column.fills = {name: fills[firsts] for name, fills in column.fills.items()}
     respondent.use_as_id()
     export.rows = export.rows[firsts]
+
+
+def _counters(part_by_column: dict[Column, Part], person: Ints) -> list[str]:
+    """Return the columns that count through everybody's rows alike, while the factors are drawn at random."""
+    place = pd.Series(person).groupby(person).cumcount().to_numpy()
+    fixed = [column for column in part_by_column if is_constant_within(column.cells.codes, place)]
+    if all(column in fixed for column, part in part_by_column.items() if part == Part.FACTOR):
+        return []
+    return [column.name for column in fixed if part_by_column[column] == Part.UNCLEAR]
+
+
+def _is_even(column: Column, ratio: float = _MOST_UNEVEN) -> bool:
+    return parts.is_even(column.cells, ratio)
 
 
 def _per_person(cells: Cells, person: Ints) -> Cells | None:

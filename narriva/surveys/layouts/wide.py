@@ -10,11 +10,10 @@ from narriva.errors import NarrivaError
 from narriva.surveys.cells import Cells
 from narriva.surveys.column import ATTRIBUTE, EXCLUDED, Column, Export
 from narriva.surveys.inference import names
-from narriva.surveys.labels import BLANKS
 from narriva.surveys.layouts import parts
 from narriva.surveys.layouts.layout import Layout
 from narriva.surveys.layouts.parts import Part
-from narriva.surveys.layouts.rating import as_rating, named_column
+from narriva.surveys.layouts.rating import as_rating, named_column, stacked
 from narriva.surveys.vignettes import WORDING
 
 _NUMBER = re.compile(r"\d+")
@@ -38,7 +37,7 @@ def arrange(export: Export, layout: Layout) -> None:
         factors = {}
         for factor in layout.factors:
             sources = [named_column(export, factor.replace("*", slot)) for slot in family]
-            factors[_name(factor)] = _stacked(sources)
+            factors[_name(factor)] = stacked(sources)
             if "*" in factor:
                 used.update(sources)
             else:
@@ -47,7 +46,7 @@ def arrange(export: Export, layout: Layout) -> None:
                     "a factor that is the same in all of a person's vignettes",
                 )
         columns = list(family.values())
-        rating = replace(columns[0], name=_name(pattern), cells=_stacked(columns), stem="", reason="")
+        rating = replace(columns[0], name=_name(pattern), cells=stacked(columns), stem="", reason="")
         rating.text = _shared_wording(family, pattern)
         if not rating.text:
             rating.text = f"${{{WORDING}}}"
@@ -82,13 +81,17 @@ def _families(export: Export) -> list[dict[str, _Family]]:
 def _guess_parts(families: dict[str, _Family]) -> tuple[Layout, list[str]] | None:
     ratings, factors, unclear, coded = [], [], [], []
     for pattern, family in families.items():
-        name, cells = _name(pattern), _stacked(list(family.values()))
+        name, cells = _name(pattern), stacked(list(family.values()))
         if not cells.counts or (parts.reason_to_exclude(name, cells) and not parts.names_a_rating(name)):
             continue
         part = parts.part_of(name, _shared_wording(family, pattern), cells)
         if part == Part.RATING:
             ratings.append(pattern)
-        elif part == Part.FACTOR and _has_a_word(pattern) and (parts.names_a_factor(name) or _is_even(cells)):
+        elif (
+            part == Part.FACTOR
+            and _has_a_word(pattern)
+            and (parts.names_a_factor(name) or parts.is_even(cells, _MOST_UNEVEN))
+        ):
             factors.append(pattern)
             if parts.is_numeric(cells):
                 coded.append(pattern)
@@ -141,19 +144,3 @@ def _shared_wording(family: _Family, pattern: str) -> str:
     numbers = zip(*(_NUMBER.findall(text) for text in texts), strict=False)
     kept = iter([values[0] if len(set(values)) == 1 else "" for values in numbers])
     return " ".join(_NUMBER.sub(lambda _: next(kept, ""), min(texts)).split()).strip(" -:.")
-
-
-def _stacked(columns: list[Column]) -> Cells:
-    """Return the columns' cells, one column after another."""
-    labels: list[str] = []
-    codes = []
-    for column in columns:
-        codes.append(np.where(column.cells.given, column.cells.codes.astype(np.int32) + len(labels), -1))
-        labels += column.cells.labels
-    return Cells.coded(np.concatenate(codes), ("" if label in BLANKS else label for label in labels))
-
-
-def _is_even(cells: Cells) -> bool:
-    """Return whether the levels are about equally common, as they are when drawn at random."""
-    counts = cells.counts.values()
-    return len(counts) > 1 and max(counts) <= _MOST_UNEVEN * min(counts)
