@@ -41,7 +41,8 @@ def read_text(path: Path) -> str:
     text = decoded.unicode_markup or ""
     if decoded.original_encoding not in _ENCODINGS or decoded.contains_replacement_characters or "\x00" in text:
         raise NarrivaError(f"{path} is not a text file. Save it as UTF-8 text.")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    # Looking for one character is far quicker than looking for two.
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
 def tidy(text: str) -> str:

@@ -7,8 +7,9 @@ import zipfile
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from itertools import islice
+from itertools import filterfalse, islice
 from pathlib import Path
+from typing import TextIO, cast
 
 import pandas as pd
 
@@ -99,15 +100,18 @@ def numbered(table: pd.DataFrame) -> pd.DataFrame:
 
 def _delimited(path: Path) -> pd.DataFrame:
     # Excel may name the separator on a first line. It is blanked, not removed, so that rows keep their numbers.
-    text = re.sub(r"\Asep=.\s*\n", "\n", read_text(path), count=1)
+    text = read_text(path)
+    if named := re.match(r"sep=.\s*\n", text):
+        text = "\n" + text[named.end() :]
     try:
         samples = {separator: _sample(text, separator) for separator in ",;\t"}
         separator = max(samples, key=lambda separator: _regularity(samples[separator]))
         rows = samples[separator]
         start = _header_row(path, rows)
         width = max(map(len, rows))
-        check_size(path, text.count("\n"), width)
-        table = _parse_as_categories(text, separator, width)
+        lines = text.count("\n")
+        check_size(path, lines, width)
+        table = _parse_as_categories(text, separator, lines, width)
     except (csv.Error, pd.errors.ParserError) as error:
         raise NarrivaError(f"{path} is not a well-formed table: {tidy(str(error))}.") from error
     header = rows[start]
@@ -124,9 +128,7 @@ def _delimited(path: Path) -> pd.DataFrame:
 def _check_no_garbled_twins(path: Path, name: str, column: pd.Series) -> None:
     """Raise an error if a column has an answer both intact and garbled, which would count as two options."""
     labels = column.cat.categories
-    for label in labels:
-        if label.isascii():
-            continue
+    for label in filterfalse(str.isascii, labels.tolist()):
         garbled = label.encode().decode("cp1252", errors="replace")
         if garbled in labels and column.eq(label).any() and column.eq(garbled).any():
             raise NarrivaError(
@@ -135,12 +137,31 @@ def _check_no_garbled_twins(path: Path, name: str, column: pd.Series) -> None:
             )
 
 
-def _parse_as_categories(text: str, separator: str, width: int) -> pd.DataFrame:
+class _TextStream(io.TextIOBase):
+    """Reads a text and then an ending, piece by piece. `StringIO` would first copy the text at four times its size."""
+
+    def __init__(self, text: str, ending: str) -> None:
+        self._text = text
+        self._ending = ending
+        self._position = 0
+
+    def read(self, size: int | None = -1, /) -> str:
+        if size is None or size < 0:
+            size = len(self._text) + len(self._ending)
+        piece = self._text[self._position : self._position + size]
+        self._position += len(piece)
+        room = size - len(piece)
+        piece += self._ending[:room]
+        self._ending = self._ending[room:]
+        return piece
+
+
+def _parse_as_categories(text: str, separator: str, lines: int, width: int) -> pd.DataFrame:
     """Return every row of the text, headers included, as `width` categorical columns."""
     # pandas makes numbers of a column that holds nothing else, so that "007" becomes 7. A last row of text stops it.
     row_of_text = separator.join("x" for _ in range(width))
     table = pd.read_csv(
-        io.BytesIO(text.removesuffix("\n").encode() + f"\n{row_of_text}".encode()),
+        cast(TextIO, _TextStream(text, ending=row_of_text if text.endswith("\n") else f"\n{row_of_text}")),
         sep=separator,
         names=range(width),
         dtype="category",
@@ -148,7 +169,7 @@ def _parse_as_categories(text: str, separator: str, width: int) -> pd.DataFrame:
         skip_blank_lines=False,
         skipinitialspace=True,
         # Reading in chunks saves memory, but joining their categories doubles the time.
-        low_memory=text.count("\n") * width > _MOST_CELLS_AT_ONCE,
+        low_memory=lines * width > _MOST_CELLS_AT_ONCE,
     )
     return table.iloc[:-1]
 
