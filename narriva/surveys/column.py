@@ -5,6 +5,9 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
+
+import yaml
 
 from narriva.arrays import Flags, Floats, Ints
 from narriva.surveys.cells import Cells
@@ -25,6 +28,7 @@ RANKING = "ranking"
 SLIDER = "slider"
 MODEL_LABELLED = "model-labelled"
 FREE_TEXT = "free text"
+TIMED_TRIAL = "a trial of a timed task"
 LONG = "long table"
 """The name of the one format in whose wording `${name}` is not treated as piped text."""
 PIPE = re.compile(r"\$\{([^{}]+)\}")
@@ -158,6 +162,12 @@ class Export:
 
     def used_as(self, use: str) -> list[Column]:
         return [column for column in self.columns if column.use == use]
+
+
+def column_lines(entries: Mapping[str, Mapping[str, Any]]) -> str:
+    """Return a codebook's section `columns` with these entries, as a doubt shows it."""
+    book = {"columns": {name: dict(entry) for name, entry in entries.items()}}
+    return yaml.safe_dump(book, default_flow_style=None, sort_keys=False, allow_unicode=True, width=10**6).rstrip()
 
 
 def who_ticked(cells: Cells, option: str) -> Flags:

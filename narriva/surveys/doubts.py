@@ -11,11 +11,24 @@ import yaml
 
 from narriva.errors import NarrivaError
 from narriva.surveys.building import build
-from narriva.surveys.column import EXCLUDED, QUESTION, SELECT_ALL, WEIGHT, Column, Doubt, Export
+from narriva.surveys.column import (
+    EXCLUDED,
+    QUESTION,
+    SELECT_ALL,
+    TIMED_TRIAL,
+    WEIGHT,
+    Column,
+    Doubt,
+    Export,
+    column_lines,
+)
+from narriva.surveys.inference.codes import has_unlabelled_codes, may_be_binned_codes
 from narriva.surveys.inference.derived import DERIVED
 from narriva.surveys.inference.joined import JOINED, likely_separator
+from narriva.surveys.inference.quantities import point
 from narriva.surveys.inference.scales import may_be_a_scale
 from narriva.surveys.inference.sensitivity import has_wording
+from narriva.surveys.inference.write_ins import FEWEST_PEOPLE, is_stock_answer
 from narriva.surveys.question import DEMOGRAPHIC
 from narriva.surveys.survey import Survey
 
@@ -27,6 +40,13 @@ _NO_WORDING = (
     "Give the text, or pass a table of codes and texts as --codebook."
 )
 _NO_ORDER = "No order was found. List the options in scale order, or say `ordered: false` if they are no scale."
+_NO_LABELS = "Its answers are numbers that may be codes. Give their labels, or say `ordered: true` if they are a scale."
+_BINNED = (
+    "Its numbers were put into a slider's five bins, but they may be the codes of categories. "
+    "Leave it out if they are, or say `use: question` if they are amounts."
+)
+_FEW_ANSWERS = "Too few answered it to tell options from typed text. Leave it out if typed, or say `use: question`."
+_ITEM_WITHOUT_STEM = re.compile(r"(\d+、)?\([^()]*\)")
 _UNRESOLVED_PIPE = re.compile(r"its piped text .* cannot be resolved")
 
 
@@ -93,20 +113,47 @@ def _doubts_about(column: Column) -> Iterator[Doubt]:
                 "`use: question` if each cell is one answer.",
                 {"use": QUESTION, "split": likely_separator(column)},
             )
+        elif column.reason == TIMED_TRIAL:
+            reason = "Left out, since it has a reaction time, as a task's trials do. If it is a question, say so."
+            yield _column_doubt(column, reason, {"use": QUESTION})
         elif _UNRESOLVED_PIPE.fullmatch(column.reason):
             reason = "Left out, since the file does not hold the text that was piped into it. Give the wording."
             yield _column_doubt(column, reason, {"use": QUESTION, "text": "..."})
-    elif column.use == QUESTION and column.domain != DEMOGRAPHIC and not column.passes:
-        if not column.pipes() and not has_wording(column.text, column.options, has_context=len(column.context) > 1):
-            yield _column_doubt(column, _NO_WORDING, {"text": "..."})
-        if not column.ordered and column.kind != SELECT_ALL and may_be_a_scale(column.text, column.options):
-            yield _column_doubt(column, _NO_ORDER, {"options": list(column.options), "ordered": True})
+    elif column.use == QUESTION and not column.passes:
+        if may_be_binned_codes(column):
+            yield _column_doubt(column, _BINNED, {"use": EXCLUDED})
+        if _may_be_typed(column):
+            yield _column_doubt(column, _FEW_ANSWERS, {"use": EXCLUDED})
+        if column.domain != DEMOGRAPHIC:
+            yield from _doubts_about_meaning(column)
+
+
+def _doubts_about_meaning(column: Column) -> Iterator[Doubt]:
+    if not _is_worded(column):
+        yield _column_doubt(column, _NO_WORDING, {"text": "..."})
+    elif has_unlabelled_codes(column):
+        labels = {code: f"label of {code}" for code in column.options}
+        yield _column_doubt(column, _NO_LABELS, {"recode": labels, "ordered": False})
+    if not column.ordered and column.kind != SELECT_ALL and may_be_a_scale(column.text, column.options):
+        yield _column_doubt(column, _NO_ORDER, {"options": list(column.options), "ordered": True})
+
+
+def _may_be_typed(column: Column) -> bool:
+    """Return whether a few people of many answered, and one of them in words that nobody else used."""
+    counts = column.cells.counts
+    if not sum(counts.values()) < FEWEST_PEOPLE <= len(column.cells) / 5:
+        return False
+    return any(count == 1 and not is_stock_answer(label) and point(label) is None for label, count in counts.items())
+
+
+def _is_worded(column: Column) -> bool:
+    if _ITEM_WITHOUT_STEM.fullmatch(column.text):
+        return False
+    return bool(column.pipes()) or has_wording(column.text, column.options, has_context=len(column.context) > 1)
 
 
 def _column_doubt(column: Column, reason: str, entry: Mapping[str, Any], *, stops: bool = False) -> Doubt:
-    book = {"columns": {column.name: dict(entry)}}
-    lines = yaml.safe_dump(book, default_flow_style=None, sort_keys=False, allow_unicode=True, width=10**6)
-    return Doubt(column.name, reason, lines.rstrip(), stops)
+    return Doubt(column.name, reason, column_lines({column.name: entry}), stops)
 
 
 def _consent_doubt(column: Column) -> Doubt:

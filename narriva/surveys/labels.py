@@ -20,6 +20,7 @@ _ACCEPTED = re.compile(r"(accepted|allowed|agreed|granted|consented|complied)\b.
 _OFF_SCALE = re.compile(
     r"(i('m| am| would|'d)? )?(do(n'?t| not) (know|remember|recall|understand|use|have an opinion|wish to)\b.*"
     r"|not sure.*|unsure|no opinion|can(no|')?t (say|tell|remember|choose)|(prefer|rather|choose) not .*|decline to .*"
+    r"|prefer to keep .*(secret|private)"
     r"|dk)|not applicable.*|(does|do)(n'?t| not) apply.*|n/a|.*\(n/a\)|other\b(\W*| ?[(,:].*)|none of (the above|these)"
     r"|(ich )?wei(ß|ss) (ich |es )?nicht|kann ich nicht (beurteilen|sagen)|(je )?ne sai[st] pas|no (lo )?s[eé]|no sabe"
     r"|non (lo )?so|n[aã]o sei|weet (ik )?niet"

@@ -46,7 +46,7 @@ KOBO = Tool(
     name="KoboToolbox",
     signs=("_uuid", "_submission_time", "_validation_status", "_submitted_by", "__version__", "meta/instanceID"),
     series_sign=r"\w+(/\w+)+",
-    id="_id",
+    id="_id|KEY",
     bookkeeping={
         TIME: "start|end|today|_submission_time",
         IDENTIFYING: (

@@ -12,6 +12,11 @@ from narriva.surveys.tables import Table
 
 _ID_NAMES = ("id", "respondent", "respondent id", "participant", "participant id")
 _FEWEST_ROWS_TO_TELL = 8
+_UNIT = re.compile(
+    r"[(\[]?(in )?(%|[$€£]|years?|yrs|months|weeks|days|hours|h|min(utes)?|s(ec(onds)?)?|ms|kg|cm|km|usd|eur"
+    r"|gbp|percent|count|points|text|(likert|scale)( .{1,10})?|\d+ ?(-|–|to|\.\.) ?\d+|y(es)?/no?|0/1)[)\]]?",
+    re.I,
+)
 
 
 def recognises(table: Table) -> bool:
@@ -28,8 +33,10 @@ def read(table: Table) -> Export:
 
 def unassigned(table: Table) -> Export:
     """Return the table's columns with their wording and any declared order, but with no use decided."""
-    skip = 1 if has_wording_row(table) else 0
-    texts = table.row(0) if skip else headings(table.names)
+    has_units = _has_units_row(table)
+    has_wording = not has_units and has_wording_row(table)
+    skip = 1 if has_units or has_wording else 0
+    texts = table.row(0) if has_wording else headings(table.names)
     columns = [
         Column(name, text or name, cells[skip:])
         for name, text, cells in zip(table.names, texts, table.columns, strict=True)
@@ -38,7 +45,10 @@ def unassigned(table: Table) -> Export:
         if isinstance(dtype, pd.CategoricalDtype) and dtype.ordered:
             column.options = Cells.of(pd.Series(dtype.categories)).labels
             column.ordered = True
-    return Export("wide table", columns, table.rows[skip:], write_ins=True)
+    export = Export("wide table", columns, table.rows[skip:], write_ins=True)
+    if has_units:
+        export.dropped["units under the header"] = 1
+    return export
 
 
 def headings(names: list[str]) -> list[str]:
@@ -59,3 +69,12 @@ def has_wording_row(table: Table) -> bool:
     ]
     worded = [cells for cells in closed if cells.counts.get(cells.at(0)) == 1 and number(cells.at(0)) is None]
     return len(worded) >= max(2, 0.9 * len(closed))
+
+
+def _has_units_row(table: Table) -> bool:
+    """Return whether the first row holds units, such as "years" or "1-5", that nobody gave as an answer."""
+    if len(table.rows) < _FEWEST_ROWS_TO_TELL:
+        return False
+    filled = [cells for cells in table.columns if cells.at(0)]
+    units = [cells for cells in filled if _UNIT.fullmatch(cells.at(0))]
+    return 2 * len(units) > len(filled) and all(cells.counts[cells.at(0)] == 1 for cells in filled)

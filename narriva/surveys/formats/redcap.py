@@ -2,11 +2,13 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Iterator
+from itertools import groupby
 
 import numpy as np
 
 from narriva.arrays import Flags
-from narriva.surveys.column import ATTRIBUTE, ID, Column, Export
+from narriva.surveys.column import ATTRIBUTE, EXCLUDED, ID, TICK, Column, Doubt, Export, column_lines
 from narriva.surveys.formats.tool import Tool
 from narriva.surveys.inference.grids import mark_as_tick, who_is_ticked
 from narriva.surveys.inference.names import IDENTIFYING, INTERVIEW, TIME
@@ -20,6 +22,12 @@ _NOT_FINISHED = ("0", "0.0", "Incomplete")
 _CODED_BOX = r"(\w+?)___(\w+)"
 _LABELLED_BOX = r"(.*?) ?\(choice='?(.*?)'?\)"
 _OCCASION = "redcap_(event_name|repeat_instrument|repeat_instance)|Event Name|Repeat (Instrument|Instance)"
+_HIDDEN = (
+    "Whoever ticked no box of this question counts as saying No, but branching logic may have hidden it from them. "
+    "Leave it out if so, or say `use: question` if everybody saw it."
+)
+_NEAREST_GATES = 3
+_CHANCE = 1e-4
 
 
 def _refine(export: Export) -> None:
@@ -39,6 +47,7 @@ def _refine(export: Export) -> None:
         else:
             fields.append(column)
     _read_form(fields, finished=np.zeros(len(export.rows), dtype=bool))
+    export.doubts.extend(_doubts_about_branching(export.used_as("")))
 
 
 def _is_status(column: Column) -> bool:
@@ -63,6 +72,31 @@ def _read_form(fields: list[Column], finished: Flags) -> None:
         for box_column in boxes_by_stem[column.stem]:
             reached |= who_is_ticked(box_column)
         column.cells = column.cells.where(reached)
+
+
+def _doubts_about_branching(fields: list[Column]) -> Iterator[Doubt]:
+    """Yield a doubt for each group of checkboxes that branching logic may have hidden from some people."""
+    earlier: list[Column] = []
+    for stem, group in groupby(fields, lambda column: column.stem if column.kind == TICK else ""):
+        columns = list(group)
+        if stem and _may_be_hidden(columns, earlier[-_NEAREST_GATES:]):
+            yield Doubt(columns[0].name, _HIDDEN, column_lines({column.name: {"use": EXCLUDED} for column in columns}))
+        earlier += columns
+
+
+def _may_be_hidden(boxes: list[Column], gates: list[Column]) -> bool:
+    """Return whether most people ticked nothing, or all who gave one answer to a gate did, beyond chance."""
+    reached = boxes[0].cells.given
+    ticked = np.any([who_is_ticked(box) for box in boxes], axis=0)
+    if 2 * ticked.sum() < reached.sum():
+        return True
+    share_without_ticks = 1 - ticked.sum() / max(reached.sum(), 1)
+    for gate in gates:
+        tickers = gate.cells[ticked].counts
+        for label, people in gate.cells[reached].counts.items():
+            if label not in tickers and share_without_ticks**people < _CHANCE:
+                return True
+    return False
 
 
 REDCAP = Tool(

@@ -3,10 +3,11 @@
 import re
 from collections import defaultdict
 
-from narriva.surveys.column import FREE_TEXT, Column, Export
+from narriva.surveys.column import ATTRIBUTE, FREE_TEXT, TIMED_TRIAL, Column, Export
 from narriva.surveys.formats.tool import Tool
 from narriva.surveys.inference.grids import mark_as_tick
 from narriva.surveys.inference.names import IDENTIFYING, INTERVIEW, TIME
+from narriva.surveys.inference.roles import FACTOR
 
 _ITEM = re.compile(r"(\w{2}\d{2})_\d+")
 _TICKS = {"1": "0", "2": "1"}
@@ -20,9 +21,17 @@ def _refine(export: Export) -> None:
         if match := _ITEM.fullmatch(column.name):
             items_by_question[match[1]].append(column)
     columns = export.by_name
+    for column in export.used_as(""):
+        # A random generator counts the rounds of its urn in a column of its own.
+        if f"{column.name}_CP" in columns:
+            column.use = ATTRIBUTE
+            column.reason = FACTOR
     for question, items in items_by_question.items():
         labels = {label for item in items for label in item.cells.counts}
-        if question in columns and labels <= _TICKS.keys():
+        if all(_holds_reaction_times(columns.get(f"{item.name}a")) for item in items):
+            for item in items:
+                item.leave_out(TIMED_TRIAL)
+        elif question in columns and labels <= _TICKS.keys():
             columns[question].leave_out("counts the ticks of a select-all")
             for item in items:
                 item.cells = item.cells.relabel(_TICKS.__getitem__)
@@ -30,6 +39,10 @@ def _refine(export: Export) -> None:
         elif "101" in labels and all(label.isdecimal() and int(label) <= _SLIDER_ENDS[1] for label in labels):
             for item in items:
                 item.bounds = _SLIDER_ENDS
+
+
+def _holds_reaction_times(column: Column | None) -> bool:
+    return column is not None and bool(column.cells.counts) and all(map(str.isdecimal, column.cells.counts))
 
 
 SOSCI = Tool(

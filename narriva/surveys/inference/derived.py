@@ -16,6 +16,7 @@ DERIVED = "a count or a flag derived from other answers"
 _ASKED = re.compile(r"[?\uff1f]|\b(you|your|i|my|me|please)\b")
 _QUESTION_NUMBER = re.compile(r"(q|qid|v|x|item|question|column)? ?\d[\d ]*[a-z]?")
 _COMPUTED_NAME = re.compile(r".+ (count|cnt|flag|sum|index|mean|avg|total|recoded?)|(flag|sum|mean|avg|total) .+")
+_COMPUTED_WORDING = re.compile(r"(total number|sum|count|mean) of |1 ?= ?(has|have|had|any|if)\b")
 _YES = re.compile(r"(yes|1|true|checked|selected|ticked|mentioned|quoted|ja|oui|s[ií])\b.*")
 _LONGEST_HEADING = 8
 _ROWS_LOOKED_AT = 1000
@@ -27,10 +28,10 @@ _CHANCE = 1e-3
 
 def leave_out_derived(questions: list[Column]) -> None:
     """Leave out each column that does not read like a question, and that is a function of others or named as one."""
-    suspects = [column for column in questions if _may_be_computed(column)]
+    suspects = [column for column in questions if _may_be_computed(column) or _is_described_as_computed(column)]
     if not suspects:
         return
-    derived = [column for column in suspects if _is_named_as_computed(column)]
+    derived = [column for column in suspects if _is_named_as_computed(column) or _is_described_as_computed(column)]
     people = len(questions[0].cells)
     if people >= _FEWEST_ROWS:
         rows = slice(None, None, -(-people // _ROWS_LOOKED_AT))
@@ -55,6 +56,13 @@ def _is_numeric(column: Column) -> bool:
 
 def _is_named_as_computed(column: Column) -> bool:
     return bool(_COMPUTED_NAME.fullmatch(plain(column.text))) and (column.kind == SLIDER or _is_numeric(column))
+
+
+def _is_described_as_computed(column: Column) -> bool:
+    """Return whether the wording is an analyst's note, as a data dictionary has for the columns that were added."""
+    wording = fold(column.text)
+    is_a_note = bool(_COMPUTED_WORDING.match(wording)) and not _ASKED.search(wording)
+    return is_a_note and column.domain != DEMOGRAPHIC and _is_numeric(column)
 
 
 def _ticks(column: Column, rows: slice) -> list[Flags]:

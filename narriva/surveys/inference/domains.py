@@ -15,8 +15,8 @@ _FACTS = (
     r"|familienstand|sexe|revenus?|edad|sexo|genero|ingresos|sesso|reddito|idade|leeftijd|geslacht|inkomen|opleiding)"
 )
 _QUALIFIERS = (
-    r"(current|highest|total|annual|yearly|monthly|household|family|personal|level of|racial|racial or|census|location"
-    r"|biological)"
+    r"(current|highest|total|entire|annual|yearly|monthly|household|family|personal|level of|racial|racial or|census"
+    r"|location|biological)"
 )
 _HEADING = re.compile(rf"(respondent s |your )?({_QUALIFIERS} )*{_FACTS}( \w+){{0,2}}")
 _NAME_PREFIX = re.compile(r"^(([a-z]|qid|bg|dem|demo|demog\w*|background|profile|resp|pp|sd|hh)? ?\d* )+")
@@ -30,8 +30,8 @@ _SEXES = (
 )  # fmt: skip
 _LONGEST_HEADING = 7
 _ASKS_FOR_A_DEMOGRAPHIC = re.compile(
-    rf"\b(what (is|was)|what's|describes?|indicate|select|specify|enter) your ({_QUALIFIERS} )*{_FACTS}\b"
-    r"|how old are you"
+    rf"\b(what (is|was)|what's|describes?|indicate|select|specify|enter) (your|you(?= age)) ({_QUALIFIERS} )*{_FACTS}\b"
+    r"|how old are you|\b(races?|ethnicit\w+)\b.*\byou (consider yourself|identify)"
     r"|(what|which) year were you born|highest (degree|level|education)|(what|which) (\w+ )?(state|region|country"
     r"|county)\b.*\b(live|lived|reside|born)|which (ethnic|racial|religio|age (group|range|bracket))"
     r"|how do you (describe yourself|identify)|socioeconomic|are you (currently )?(married|employed)"

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable
 from functools import lru_cache
-from itertools import islice
+from itertools import filterfalse, islice
 
 from narriva.text import fold, words
 
@@ -18,8 +18,9 @@ _WEIGHT = re.compile(
 _UNIT_OF_MASS = re.compile(r"(\b|weight|wt)(kgs?|kilo\w*|lbs?|pounds|oz|ounces|grams)\b")
 _IDENTIFIER = re.compile(
     r"(\w+ )?((respondent|resp|response|participant|user|subject|case|worker|session|panel(ist)?) ?)?(p|ps|uu|gu)?id"
-    r"|respondent|participant|subject|qkey|(respondent|participant|subject|case) (no|number|code)"
+    r"|respondent|participant|subject|qkey|lfdn|(respondent|participant|subject|case) (no|number|code)"
 )
+_SERIAL_NUMBER = re.compile(r"[A-Za-z]?_?\d{1,9}")
 _PERSONAL_ID = re.compile(r".*(prolific|worker|m ?turk|panel|psid|student|employee|mail|user ?name).*")
 _PERSONAL = re.compile(
     r"((what is|please (enter|provide|give|type)) )?(your |recipient ?|contact )?(((first|last|full|user|sur|given"
@@ -38,7 +39,10 @@ _BOOKKEEPING = {
         r"|recorded)( ?(date|time|at))?|dur(ation)?( in| sec\w*| min\w*)*|length)|.*\b(first click|last click"
         r"|page submit|click count|timer|timing|rt)( \d+)?"
     ),
-    "a display order": r".*\bdisplay order\b.*|do (q|bl|br) .*|fl \d+ do\b.*|(question|item|block) order",
+    "a display order": (
+        r".*\bdisplay order\b.*|do (q|bl|br) .*|fl \d+ do\b.*|(question|item|block) order"
+        r"|(row|column|display|screen) position of .*"
+    ),
     INTERVIEW: (
         r"status|response (type|set)|progress|finished|completed?|distribution channel|((user|start|int"
         r"|interview) )?lang(uage)?|last ?page|seed|ref(errer)? ?url|collector id|custom data( \d)?|(q )?(recaptcha"
@@ -102,7 +106,7 @@ def is_personal_id(name: str, values: Iterable[str]) -> bool:
         return True
     return any(
         _spells_a_name(value) or (len(value) >= _SHORTEST_PERSONAL and _PERSONAL_VALUE.search(value))
-        for value in values
+        for value in filterfalse(_SERIAL_NUMBER.fullmatch, values)
     )
 
 

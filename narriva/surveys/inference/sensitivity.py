@@ -66,6 +66,8 @@ _ABOUT_ONESELF = re.compile(
     r"|i (am|was)|i'm|(because of|due to|given) my|as an?|ich (habe|bin)|j'ai|je suis|tengo|soy|ho|sono|tenho|sou"
     r"|ik (heb|ben))\b( [\w'-]+){1,4}"
 )
+_HOUSEMATE = re.compile(r"\b(someone|anyone|people) (who |whom |that )?you share (\w+ ){1,4}with\b", re.I)
+"""This sharing is of a home or an account, and does not make the question a view on sharing data."""
 _WORD = re.compile(r"\W*[^\W\d_]+([-'/][^\W\d_]+)*\W*")
 _FILLER = re.compile(r"\W*(q|question|item|var|variable|column|response|answer)\W*")
 
@@ -97,6 +99,7 @@ def why_withheld(question: Question) -> str:
 @lru_cache(maxsize=20_000)
 def sensitive_topic(name: str, text: str, options: tuple[str, ...]) -> str:
     """Return the special category that an answer would reveal, or ""."""
+    text = _HOUSEMATE.sub("someone", text)
     labels = [unaccented(option) for option in options]
     for topic in TOPICS:
         if sum(bool(topic.groups.search(label)) for label in labels) > 1:

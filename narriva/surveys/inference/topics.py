@@ -90,7 +90,8 @@ SEXUALITY = _topic(
 ETHNICITY = _topic(
     "ethnicity",
     specific=(
-        r"eth?ni(c|e|a|q|sch|zit)|racial|(which|what) race|hispanic|latin[oax]\b|african.american|indigenous|aboriginal"
+        r"eth?ni(c|e|a|q|sch|zit)|racial|(which|what|or more) race|hispanic|latin[oax]\b|african.american"
+        r"|indigenous|aboriginal"
         r"|person of colou?r|skin colou?r|caste\b|ancestry|(are you|yourself|as) (black|white|asian)\b|hautfarbe"
         r"|migrationshintergrund|migratieachtergrond"
     ),

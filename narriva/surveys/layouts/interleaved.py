@@ -3,6 +3,8 @@
 import re
 from collections import Counter
 
+import numpy as np
+
 from narriva.surveys.column import Export
 
 _FEWEST_ROWS = 6
@@ -26,6 +28,9 @@ def arrange(export: Export) -> None:
     """Keep the rows of answers. Where people read different wordings, each wording is a scenario."""
     for column in export.columns:
         wordings, column.cells = column.cells[::2], column.cells[1::2]
+        # A filler such as "x" stands in both rows of a person who was not asked.
+        was_asked = np.array(wordings.strings()) != np.array(column.cells.strings())
+        wordings, column.cells = wordings.where(was_asked), column.cells.where(was_asked)
         if len(wordings.counts) == 1:
             [column.text] = wordings.counts
         elif wordings.counts and not column.use:

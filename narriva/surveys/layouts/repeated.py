@@ -58,7 +58,9 @@ def guess(export: Export, respondent: Column) -> tuple[Layout, list[str]] | None
         for column in export.columns
         if column.use != EXCLUDED and _per_person(column.cells, person) is None and not _is_unwanted(column)
     }
-    possible = {c.name: c.cells for c, part in part_by_column.items() if part in (Part.FACTOR, Part.UNCLEAR)}
+    possible = {
+        column.name: column.cells for column, part in part_by_column.items() if part in (Part.FACTOR, Part.UNCLEAR)
+    }
     positions = parts.positions(possible) + _counters(part_by_column, person)
     part_by_column = {column: part for column, part in part_by_column.items() if column.name not in positions}
     factors = [column for column, part in part_by_column.items() if part == Part.FACTOR]
@@ -85,7 +87,7 @@ def guess(export: Export, respondent: Column) -> tuple[Layout, list[str]] | None
     for column in export.columns:
         if _CONDITION.match(names.plain(column.name)) and column not in part_by_column and _is_even(column, ratio=3):
             factors.append(column)
-    layout = Layout(respondent.name, tuple(c.name for c in ratings), tuple(c.name for c in factors))
+    layout = Layout(respondent.name, tuple(column.name for column in ratings), tuple(column.name for column in factors))
     return layout, [column.name for column in unclear]
 
 

@@ -41,16 +41,15 @@ def arrange(export: Export, layout: Layout) -> None:
             if "*" in factor:
                 used.update(sources)
             else:
-                sources[0].use, sources[0].reason = (
-                    ATTRIBUTE,
-                    "a factor that is the same in all of a person's vignettes",
-                )
+                sources[0].use = ATTRIBUTE
+                sources[0].reason = "a factor that is the same in all of a person's vignettes"
         columns = list(family.values())
         rating = replace(columns[0], name=_name(pattern), cells=stacked(columns), stem="", reason="")
         rating.text = _shared_wording(family, pattern)
         if not rating.text:
             rating.text = f"${{{WORDING}}}"
-            factors[WORDING] = Cells.coded(np.repeat(range(len(columns)), len(export.rows)), (c.text for c in columns))
+            column_of_answer = np.repeat(range(len(columns)), len(export.rows))
+            factors[WORDING] = Cells.coded(column_of_answer, (column.text for column in columns))
         rating.options = tuple(dict.fromkeys(option for column in columns for option in column.options))
         export.ratings.append(as_rating(rating, np.tile(np.arange(len(export.rows)), len(columns)), factors))
         used.update(columns)
