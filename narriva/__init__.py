@@ -21,7 +21,7 @@ if TYPE_CHECKING:
         predict,
         summary,
     )
-    from narriva.api.personas import export, forget, load, scopes, show
+    from narriva.api.personas import export, forget, load, rename, scopes, show, traits, types
     from narriva.api.pilots import estimate_simulation, simulate
     from narriva.api.spending import capped
     from narriva.api.studies import estimate_experiment, estimate_sweep, experiment, sweep
@@ -75,6 +75,7 @@ __all__ = [
     "open_person",
     "predict",
     "read_survey",
+    "rename",
     "report",
     "scopes",
     "serve",
@@ -82,12 +83,14 @@ __all__ = [
     "simulate",
     "summary",
     "sweep",
+    "traits",
+    "types",
     "ui",
 ]
 _EXPORTS = {
     "api.panels": "compile demo estimate estimate_evaluation estimate_prediction evaluate predict summary",
     "api.assistant": "decide open_person",
-    "api.personas": "export forget load scopes show",
+    "api.personas": "export forget load rename scopes show traits types",
     "api.pilots": "estimate_simulation simulate",
     "api.spending": "capped",
     "api.studies": "estimate_experiment estimate_sweep experiment sweep",

@@ -1,7 +1,8 @@
-"""Show, export and edit personas, and forget a person. Each imports its work when called, so `show` starts quickly."""
+"""Personas, traits and types, and forgetting. Each function imports its work when called, so `show` starts quickly."""
 
+from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from narriva.errors import NarrivaError
 from narriva.settings import Settings
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
 
     from narriva.panels.editing import Loaded
     from narriva.panels.forgetting import Forgotten
+    from narriva.panels.types import Types
 
 
 def show(panel: str | Path | Panel, respondent: str | None = None) -> str:
@@ -42,16 +44,50 @@ def scopes(panel: str | Path | Panel) -> dict[str, list[str]]:
     return {name: [population.questions[row].text for row in rows] for name, rows in named.items()}
 
 
-def export(
-    panel: str | Path | Panel, out: str | Path | None = None, *, force: bool = False, share: bool = False
-) -> "pd.DataFrame":
-    """A row for each persona. `out` is a `.jsonl` file, or else a folder for a Markdown file each.
+def traits(panel: str | Path | Panel) -> list[dict[str, Any]]:
+    """Each trait's `name`, its `earlier_names`, and its leading `questions` with their loadings."""
+    from narriva.panels.traits import describe_traits
 
+    return describe_traits(open_panel(panel))
+
+
+def types(panel: str | Path | Panel, *, count: int | None = None) -> "Types":
+    """A few kinds of people, each with a share, a persona and subgroups. By default held-out fit chooses the count."""
+    from narriva.panels.types import PanelTypes
+
+    return PanelTypes(open_panel(panel)).describe(count)
+
+
+def rename(
+    panel: str | Path | Panel, *, traits: Mapping[str, str] | None = None, types: Mapping[str, str] | None = None
+) -> None:
+    """Give traits and types better names, each by its current or an earlier name. No prediction changes."""
+    from narriva.panels import renaming
+
+    renaming.rename(open_panel(panel), traits, types)
+
+
+def export(
+    panel: str | Path | Panel,
+    out: str | Path | None = None,
+    *,
+    force: bool = False,
+    share: bool = False,
+    count: int | None = None,
+) -> "pd.DataFrame":
+    """A row for each persona. `out` is a `.jsonl` file, a table, or else a folder for a Markdown file each.
+
+    A table, such as a `.csv`, `.parquet`, `.sav` or `.dta` file, adds trait levels and one of `count` types.
     With `share` it is a folder for a panel without answers, attributes, stored replies or ids.
     """
     from narriva.panels.exporting import export_personas
+    from narriva.panels.tabulating import export_table, is_table
 
     panel = open_panel(panel)
+    if not share and out is not None and is_table(Path(out)):
+        return export_table(panel, Path(out), count, force=force)
+    if count is not None:
+        raise NarrivaError("Only a table holds types. Leave out --count, or export to .csv, .parquet, .sav or .dta.")
     if not share:
         return export_personas(panel, None if out is None else Path(out), force=force)
     if out is None:

@@ -19,6 +19,7 @@ from narriva.cli.panel_output import (
     print_prediction_summary,
 )
 from narriva.cli.terminal import print_result
+from narriva.cli.trait_output import print_traits, print_types
 
 
 @click.group(cls=InterruptibleGroup, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
@@ -71,9 +72,15 @@ def evaluate(panel: str, estimate: bool, as_json: bool, **arguments: Any) -> Non
 @click.argument("panel")
 @click.argument("respondent", required=False)
 @click.option("--scopes", is_flag=True, help="List the scopes that statements can name; with --json, their questions.")
+@click.option("--traits", is_flag=True, help="List the traits, with their leading questions and loadings.")
 @options.as_json
-def show(panel: str, respondent: str | None, scopes: bool, as_json: bool) -> None:
+def show(panel: str, respondent: str | None, scopes: bool, traits: bool, as_json: bool) -> None:
     """Print a respondent's persona, or the first one's."""
+    if traits:
+        if scopes or respondent is not None:
+            raise click.UsageError("--traits is about the whole panel. Give it without a respondent or --scopes.")
+        print_result({"traits": api.traits(panel)}, as_json, print_traits)
+        return
     if Path(panel).is_file():
         persona = api.show(panel)
         print_result({"engine": "embedded", "persona": persona}, as_json, persona)
@@ -93,12 +100,29 @@ def show(panel: str, respondent: str | None, scopes: bool, as_json: bool) -> Non
 
 @narriva.command()
 @click.argument("panel")
+@options.count
+@options.as_json
+def types(panel: str, count: int | None, as_json: bool) -> None:
+    """Find a few kinds of people, each with a share and a persona."""
+    print_result(api.types(panel, count=count), as_json, print_types)
+
+
+@narriva.command()
+@click.argument("panel")
 @click.argument("respondent", required=False)
-@click.option("--out", required=True, help="A .jsonl file, a folder for Markdown, or for one respondent a .json file.")
+@click.option(
+    "--out",
+    required=True,
+    help="A .jsonl file or a folder for Markdown; a .csv, .parquet, .sav or .dta table with trait levels and types; "
+    "or for one respondent a .json file.",
+)
+@options.count
 @options.force
 @click.option("--share", is_flag=True, help="Write a panel without answers, attributes, stored replies or ids.")
 @options.as_json
-def export(panel: str, respondent: str | None, out: str, force: bool, share: bool, as_json: bool) -> None:
+def export(
+    panel: str, respondent: str | None, out: str, count: int | None, force: bool, share: bool, as_json: bool
+) -> None:
     """Write the personas to files, or one respondent's as a portable file."""
     if respondent is not None:
         if share:
@@ -107,7 +131,7 @@ def export(panel: str, respondent: str | None, out: str, force: bool, share: boo
         print_result({"out": out}, as_json, f"Wrote {out}. It is personal data.")
         return
     opened = api.open_panel(panel)
-    personas = api.export(opened, out, force=force, share=share)
+    personas = api.export(opened, out, force=force, share=share, count=count)
     result = {"personas": len(personas), "out": out, "engine": opened.engine_name, "respondents": opened.counts()}
     print_result(result, as_json, print_export)
 
@@ -125,7 +149,9 @@ def load(panel: str, personas: str, force: bool, as_json: bool) -> None:
 @narriva.command(cls=ModelCommand)
 @click.argument("panel")
 @click.argument("asks")
-@click.option("--out", default="predictions.csv", show_default=True, help="A .csv, .tsv or .jsonl file.")
+@click.option(
+    "--out", default="predictions.csv", show_default=True, help="A .csv, .tsv, .jsonl, .parquet, .sav or .dta file."
+)
 @options.force
 @click.option("--personas", help="Use these personas, from a .jsonl file or a Markdown folder.")
 @click.option("--explain", is_flag=True, help="Add the persona lines behind each answer.")

@@ -67,6 +67,7 @@ def _parse_context(_context: click.Context, _parameter: click.Parameter, pairs: 
 
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 force = click.option("--force", is_flag=True, help="Replace a file that Narriva did not write, or that was edited.")
+count = click.option("--count", type=int, help="How many types.  [default: chosen on held-out fit]")
 ranges = click.option(
     "--range", "ranges", multiple=True, callback=_parse_ranges, metavar="NAME=LOW:HIGH",
     help="For candidates, iterations, temperature or length; or template=A,B. Repeat it for several.",

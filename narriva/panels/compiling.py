@@ -17,6 +17,7 @@ from narriva.optimizers.choosing import compile_best
 from narriva.optimizers.presets import PRESETS
 from narriva.panels.calibrating import learn_blend, rehearse_blend
 from narriva.panels.recompiling import make_way
+from narriva.panels.renaming import rename, renamed_traits
 from narriva.panels.summary import track
 from narriva.personas.persona import Iteration
 from narriva.programs.templates import BEST, THEORIES
@@ -24,6 +25,7 @@ from narriva.running import for_each, progress
 from narriva.settings import Settings, check_range
 from narriva.storage.folder import Folder
 from narriva.storage.panel import Panel
+from narriva.surveys.given_names import read_names
 from narriva.surveys.splits import Split
 from narriva.surveys.survey import Survey
 from narriva.surveys.tables import Source
@@ -35,6 +37,7 @@ class CompileJob:
         self.out = out
         self.settings = writing.resolve(settings, may_choose_template=True)
         self.split = writing.read_split(source, self.settings, out)
+        self.names = read_names(self.settings.codebook)
         generation = self.split.generation
         self.respondents = [generation.respondents[row] for row in np.flatnonzero(generation.responded)[:limit]]
         self.needs_population = writing.needs_population(self.settings)
@@ -58,6 +61,7 @@ class CompileJob:
             except RunStopped:
                 track(panel, track_personas=track_personas, finished=False)
                 raise
+        rename(panel, **self.names)
         track(panel, track_personas=track_personas)
         return panel
 
@@ -66,6 +70,9 @@ class CompileJob:
         if (self.needs_population or self.blends) and panel.engine is None:
             with progress("Learning the population"):
                 panel.save_population(fit_calibrated(panel.split.generation, settings.length, settings.seed))
+        if "traits" in self.names:
+            # A wrong name is refused before any model is paid.
+            renamed_traits(panel, self.names["traits"])
         # The mix is learned from the finished personas. Until then it is a neutral one.
         compiler = _RespondentCompiler(panel.split, settings, panel.engine, Blend() if self.blends else None)
         done = {name for name, record in panel.records if record.iterations}

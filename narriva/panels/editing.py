@@ -53,10 +53,10 @@ def _merged(panel: Panel, name: str, entry: FiledPersona) -> Persona:
     if base is None:
         _check_nothing_is_undone(panel, name, entry)
         return given
-    text, in_panel, in_file = given, Base.of(current), Base.of(given)
+    text, in_panel, in_file = given, panel.folder.exports.same_texts(name, current), Base.of(given)
     if in_file.text_digest == base.text_digest:
         text = current
-    elif in_panel.text_digest not in (base.text_digest, in_file.text_digest):
+    elif base.text_digest not in in_panel and in_file.text_digest not in in_panel:
         raise _conflict(entry, f'the persona of "{name}" was edited both there and, since its export, in the panel')
     kept = [rule for rule in current.rules if rule.line in in_file.rule_lines or rule.line not in base.rule_lines]
     added = [rule for rule in given.rules if rule.line not in base.rule_lines and rule not in kept]

@@ -36,7 +36,9 @@ def export_personas(panel: Panel, out: Path | None, *, force: bool) -> pd.DataFr
             partial.write_text("".join(lines), encoding="utf-8")
         files = dict.fromkeys(personas, out)
     elif out.suffix and not out.is_dir():
-        raise NarrivaError(f"{out} is neither a .jsonl file nor a folder for Markdown files.")
+        raise NarrivaError(
+            f"{out} is neither a .jsonl, .csv, .parquet, .sav or .dta file, nor a folder for Markdown files."
+        )
     else:
         files = write_markdown(personas, out, force=force)
         _clear_leftovers(panel, out, files)

@@ -40,6 +40,7 @@ def share(panel: Panel, out: Path) -> Panel:
             for job in panel.folder.results.jobs(AUDIT):
                 folder.results.put(job, EVERYBODY, panel.folder.results.get(job)[EVERYBODY])
             copy.manifest.blend = panel.blend
+            copy.manifest.type_names = panel.manifest.type_names
             copy.manifest.wanted = len(aliases)
             copy.manifest.shared = True
     return copy

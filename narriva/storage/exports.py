@@ -8,6 +8,8 @@ from narriva.personas.persona import Persona
 from narriva.seeds import digest
 from narriva.storage.results import Results
 
+_RENAMED = "renamed"
+
 
 class Base(NamedTuple):
     """The persona that a file's edits were made on."""
@@ -39,6 +41,15 @@ class Exports:
     def note_loaded(self, respondent: str, persona: Persona, stamp: str, file: Path) -> None:
         """Further edits to the same file build on what was loaded from it."""
         self._results.put(_loaded(stamp, file), respondent, Base.of(persona))
+
+    def note_renamed(self, respondent: str, before: Persona, after: Persona) -> None:
+        """New names for traits are no edit, so a file from before them can still be loaded."""
+        self._results.put(_RENAMED, respondent, [*self.same_texts(respondent, before), Base.of(after).text_digest])
+
+    def same_texts(self, respondent: str, persona: Persona) -> list[str]:
+        """The digests of the persona's text, under the traits' current and earlier names."""
+        current, renamed = Base.of(persona).text_digest, self._results.get_one(_RENAMED, respondent) or []
+        return renamed if current in renamed else [current]
 
     def base(self, respondent: str, stamp: str, file: Path) -> Base | None:
         for job in (_loaded(stamp, file), _exported(stamp)):

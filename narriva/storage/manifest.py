@@ -105,6 +105,8 @@ class Manifest:
     evaluated = Entry[LastEvaluation | None](None, lambda stored: LastEvaluation(**stored))
     shared = Entry[bool](False)
     """Whether this is a sharing copy, which holds no answers."""
+    type_names = Entry[Mapping[str, tuple[str, ...]]]({}, _tuples_by_name)
+    """By a type's first automatic name, all the names that it has had. The current one is last."""
     tracked_personas = Entry[tuple[str, ...]]((), tuple)
     """The MLflow runs that hold persona text."""
 

@@ -13,6 +13,7 @@ from narriva.flows.meanings import Meaning
 from narriva.flows.taxonomy import CLASSES
 from narriva.surveys.column import ATTRIBUTE, EXCLUDED, ID, JOIN, LONG, QUESTION, WEIGHT, Column, Export
 from narriva.surveys.doubts import UNREADABLE, Setting, open_doubts, remove_settled
+from narriva.surveys.given_names import NAME_SECTIONS, names_in, names_text
 from narriva.surveys.inference import domains, piping, rows
 from narriva.surveys.inference.options import split_at, take_as_options
 from narriva.surveys.inference.sensitivity import sensitive_topic
@@ -64,7 +65,7 @@ _ON_PERMISSIONS = f"""
 #   data_classes     {", ".join(CLASSES)}
 #   option_meanings  {", ".join(Meaning)}
 """
-_SECTIONS = ("wording", "layout", "keep_rows", "drop_rows", "columns", "data_classes", "option_meanings")
+_SECTIONS = ("wording", "layout", "keep_rows", "drop_rows", "columns", "data_classes", "option_meanings", *NAME_SECTIONS)
 
 
 def codebook_text(export: Export, questions: Sequence[Question]) -> str:
@@ -83,7 +84,7 @@ def codebook_text(export: Export, questions: Sequence[Question]) -> str:
         classes = data_classes(questions) | unsurveyed(export.data_classes, questions)
         sections = {"data_classes": classes, "option_meanings": meanings}
         text += _ON_PERMISSIONS + yaml.safe_dump(sections, sort_keys=False, allow_unicode=True, width=10**6)
-    return text
+    return text + names_text(export.given_names)
 
 
 def wording_table_of(path: Path) -> Path | None:
@@ -117,6 +118,7 @@ def apply_codebook(export: Export, path: Path) -> None:
             _resolve_piped_text(columns[name], export)
         if export.used_as(ID) != ids_before:
             rows.name_respondents(export)
+        export.given_names = names_in(book)
         export.data_classes = _choices(book, "data_classes", CLASSES)
         export.option_meanings = _choices(book, "option_meanings", tuple(Meaning))
 

@@ -138,6 +138,8 @@ class Export:
     """The columns of consent whose values do not tell who refused. Each is a doubt until a codebook says."""
     wording_table: Path | None = None
     """The table of codes and texts that gave the wording."""
+    given_names: dict[str, dict[str, str]] = field(default_factory=dict)
+    """The codebook's names for traits and types."""
     data_classes: dict[str, str] = field(default_factory=dict)
     """The class that a codebook gives each kind of data, by its folded name."""
     option_meanings: dict[str, str] = field(default_factory=dict)

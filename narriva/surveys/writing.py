@@ -9,6 +9,7 @@ import pandas as pd
 
 from narriva.errors import NarrivaError
 from narriva.outputs import Outputs
+from narriva.surveys.binary_tables import BINARY_WRITERS
 
 _FORMULA = re.compile(r"[=@]|[-+](?![-+\d.,| ]*$)")
 _COMPRESSED = (".gz", ".bz2", ".xz")
@@ -34,16 +35,24 @@ TABLE_WRITERS: dict[str, TableWriter] = {
     ".txt": _write_text,
     ".tsv": partial(_write_text, separator="\t"),
     ".jsonl": _write_json_lines,
+    **BINARY_WRITERS,
 }
+
+
+def format_of(path: Path) -> str:
+    """The suffix that names the file's format, which comes before any that names a compression."""
+    name = Path(path.name.lower())
+    return name.with_suffix("").suffix if name.suffix in _COMPRESSED else name.suffix
 
 
 def table_writer(path: Path) -> TableWriter:
     """The writer for a file's name. Ask for it before the work, since it raises for a format that has none."""
-    name = Path(path.name.lower())
-    suffix = name.with_suffix("").suffix if name.suffix in _COMPRESSED else name.suffix
+    suffix = format_of(path)
     if suffix not in TABLE_WRITERS:
         formats = ", ".join(filter(None, TABLE_WRITERS))
         raise NarrivaError(f"Narriva writes no {suffix} file. End the name of {path} in one of {formats}.")
+    if suffix in BINARY_WRITERS and path.suffix.lower() in _COMPRESSED:
+        raise NarrivaError(f"Narriva does not compress a {suffix} file. Leave {path.suffix} out of {path}.")
     return TABLE_WRITERS[suffix]
 
 
