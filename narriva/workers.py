@@ -30,6 +30,7 @@ _MOST_PROCESSES = 8
 """Each holds its own copy of the population model."""
 _WAIT_FOR_CLUSTER = 15
 _cluster: ContextVar[Any] = ContextVar("cluster", default=None)
+_is_sending_work = ContextVar("is_sending_work", default=False)
 _worker_state: dict[str, Any] = {}
 """In a worker process: the function to apply, and the limit on its threads."""
 
@@ -37,6 +38,11 @@ _worker_state: dict[str, Any] = {}
 def cluster() -> Any:
     """Return the Dask client of the running job, or None if it has none."""
     return _cluster.get()
+
+
+def is_sending_work() -> bool:
+    """Return whether the pickle being made is for workers, who need an exact copy to give the same results."""
+    return _is_sending_work.get()
 
 
 @contextmanager
@@ -104,7 +110,7 @@ def _on_cores(work: Callable[[Item], Result], chunks: list[Sequence[Item]]) -> I
         min(loky.cpu_count(), _MOST_PROCESSES),
         timeout=10,
         initializer=_start_worker,
-        initargs=(cloudpickle.dumps(work),),
+        initargs=(_pickled(work),),
     )
     try:
         for future in as_completed([pool.submit(_run_local_chunk, chunk) for chunk in chunks]):
@@ -122,7 +128,7 @@ def _on_dask(work: Callable[[Item], Result], chunks: list[Sequence[Item]]) -> It
     client = cluster()
     with warnings.catch_warnings(action="ignore"):
         # The function is sent once, as a task, so that the scheduler can resend it when a dead worker is replaced.
-        pickled_work = client.submit(bytes, cloudpickle.dumps(work), pure=False)
+        pickled_work = client.submit(bytes, _pickled(work), pure=False)
         futures = client.map(_run_dask_chunk, chunks, pickled_work=pickled_work, pure=False)
     try:
         for _, results in as_completed(futures, with_results=True, loop=client.loop):
@@ -133,6 +139,14 @@ def _on_dask(work: Callable[[Item], Result], chunks: list[Sequence[Item]]) -> It
         raise RunStopped(
             f"The cluster failed: {error}. Finished work is kept; run the same command to go on."
         ) from error
+
+
+def _pickled(work: Callable[[Item], Result]) -> bytes:
+    token = _is_sending_work.set(True)
+    try:
+        return bytes(cloudpickle.dumps(work))
+    finally:
+        _is_sending_work.reset(token)
 
 
 def _start_worker(pickled_work: bytes) -> None:

@@ -7,10 +7,12 @@ from typing import Any
 from dspy.predict.parameter import Parameter
 
 from narriva.blend import Blend
+from narriva.embedded.coarsening import coarsened, reworded_persona
 from narriva.embedded.engine import Engine
 from narriva.embedded.population import Population
 from narriva.personas.persona import Iteration, Persona
 from narriva.programs.templates import Template
+from narriva.workers import is_sending_work
 
 
 @dataclass(kw_only=True)
@@ -28,14 +30,34 @@ class State(Parameter):
         """Only the list of iterations can be changed in place, so copies share the rest."""
         return replace(self, iterations=list(self.iterations))
 
+    def __copy__(self) -> "State":
+        return replace(self)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Any pickle may become a file, as with `save_program=True`, except the one that carries work to workers."""
+        return vars(self if is_sending_work() else self._for_saving())
+
+    def _for_saving(self) -> "State":
+        """Return the state with a coarse population model, and personas to match."""
+        if not self.engine or coarsened(self.engine.population) is self.engine.population:
+            return self
+        population = self.engine.population
+        return replace(
+            self,
+            engine=Engine(coarsened(population), self.engine.is_for_one_person),
+            persona=reworded_persona(self.persona, population),
+            iterations=[Iteration(reworded_persona(persona, population), score) for persona, score in self.iterations],
+        )
+
     def reset(self) -> None:
         """Keep everything. DSPy's optimizers reset a copy to clear its demos, and the persona is no demo."""
 
     def dump_state(self, json_mode: bool = True) -> dict[str, Any]:
-        population = self.engine.population.to_bytes() if self.engine else b""
+        saved = self._for_saving()
+        population = saved.engine.population.to_bytes() if saved.engine else b""
         return {
-            "persona": str(self.persona),
-            "iterations": [{"persona": str(persona), "score": score} for persona, score in self.iterations],
+            "persona": str(saved.persona),
+            "iterations": [{"persona": str(persona), "score": score} for persona, score in saved.iterations],
             "template": asdict(self.template) if self.template else None,
             "length": self.length,
             "preset": self.preset,

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Protocol
 
+from narriva.embedded.coarsening import coarsened, reworded_journal
 from narriva.embedded.engine import Engine
 from narriva.errors import NarrivaError
 from narriva.personas.journal import Journal
@@ -123,7 +124,11 @@ class InPanel:
 
 
 def save_person(file: PortableFile, journal: Journal, rules: Rules, home: Home) -> None:
-    population = home.engine.population if home.engine else None
+    """Every portable file is written here, so none gets more than the coarse population model."""
+    population = None
+    if home.engine:
+        population = coarsened(home.engine.population)
+        journal = reworded_journal(journal, home.engine.population)
     file.write(Persona(statements=journal.statements, rules=rules), journal, population, home.data_classes)
 
 

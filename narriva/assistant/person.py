@@ -179,7 +179,7 @@ class Person:
         return history.worth_asking(most) if history else []
 
     def export(self, path: str | Path, *, force: bool = False) -> None:
-        """One file with the persona, its answers and the population model, which `open_person` opens anywhere."""
+        """One file with the persona, its answers and a coarse population model, for `open_person` anywhere."""
         if Path(path).suffix.lower() not in ("", ".json"):
             raise NarrivaError(f"One person's file is JSON. End the name of {path} in .json.")
         if Path(path).exists() and not force:

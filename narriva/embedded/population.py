@@ -66,6 +66,8 @@ class Population:
     trials: Floats = field(default_factory=lambda: selective.trial_table([]))
     """How predictions of hidden answers did. See `selective.py`."""
     named_scopes: tuple[NamedScope, ...] = ()
+    is_coarse: bool = False
+    """Whether it may leave its panel. See `coarsening.py`."""
 
     @cached_property
     def features(self) -> Features:

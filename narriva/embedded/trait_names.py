@@ -7,6 +7,7 @@ import numpy as np
 from narriva.arrays import Floats, Ints
 from narriva.embedded.features import context_values
 from narriva.embedded.phrases import ELLIPSIS, Rarity
+from narriva.embedded.population import Trait
 from narriva.personas.trait_lines import NAME_SEPARATOR
 from narriva.surveys.question import Question
 from narriva.text import fold
@@ -31,6 +32,20 @@ def name_traits(questions: Sequence[Question], crowd: Floats, share_loadings: Fl
         names.append(name)
         signs.append(sign)
     return names, np.array(signs)
+
+
+def questions_by_name(questions: Sequence[Question], traits: Sequence[Trait]) -> dict[str, list[int]]:
+    """Return the questions that each present or earlier name cites. One that somebody wrote cites none."""
+    rarity = Rarity(question.text for question in questions)
+    cited: dict[str, list[int]] = {name: [] for trait in traits for name in (trait.name, *trait.earlier_names)}
+    topics = [(topic, rows.tolist()) for (topic, _), rows in _groups(questions).items()]
+    topics += [(question.item or question.text, [row]) for row, question in enumerate(questions)]
+    for topic, rows in topics if traits else ():
+        opening = _opening(_topic(topic, rarity))
+        for name in cited:
+            if name.startswith(opening):
+                cited[name] += rows
+    return cited
 
 
 def _groups(questions: Sequence[Question]) -> dict[tuple[str, tuple[str, ...]], Ints]:
@@ -66,7 +81,11 @@ def _name(topic: str, question: Question, effect: Floats) -> tuple[str, float]:
     option = question.options[choice]
     if len(option) > _LONGEST_OPTION:
         option = option[:_LONGEST_OPTION].rsplit(" ", 1)[0].rstrip(",") + ELLIPSIS
-    return f'{topic} ("{option}")'.replace(NAME_SEPARATOR, ", "), float(np.sign(effect[choice]))
+    return f'{_opening(topic)}{option.replace(NAME_SEPARATOR, ", ")}")', float(np.sign(effect[choice]))
+
+
+def _opening(topic: str) -> str:
+    return f'{topic.replace(NAME_SEPARATOR, ", ")} ("'
 
 
 def _topic(text: str, rarity: Rarity) -> str:

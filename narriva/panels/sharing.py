@@ -1,4 +1,4 @@
-"""A copy of a panel that can be handed on: it predicts as the original does, but holds no answers."""
+"""A copy of a panel that can be handed on: it holds no answers, and only a coarse population model."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from narriva.arrays import Floats
+from narriva.embedded.coarsening import coarsened, reworded_persona
 from narriva.errors import NarrivaError
 from narriva.personas.persona import Iteration
 from narriva.storage.folder import Folder
@@ -32,7 +33,8 @@ def share(panel: Panel, out: Path) -> Panel:
     with folder.writing():
         copy = Panel.begin(folder, split(bare, "none"), replace(panel.recipe, data="shared"))
         if panel.engine:
-            copy.save_population(panel.engine.population)
+            copy.save_population(coarsened(panel.engine.population))
+            personas = {name: reworded_persona(persona, panel.engine.population) for name, persona in personas.items()}
         with folder.transaction():
             for name, alias in aliases.items():
                 persona = personas[name]

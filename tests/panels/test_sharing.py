@@ -6,6 +6,7 @@ from click.testing import CliRunner
 
 import narriva
 from narriva.cli.commands import narriva as command_line
+from narriva.storage.portable import PortableFile
 from tests.panels.people import EVERYBODY, QUICK, compile_people, survey_of
 
 
@@ -26,3 +27,13 @@ def test_one_persons_answers_are_not_written_when_a_sharing_copy_is_asked_for():
     assert result.exit_code == 2
     assert "cannot take --share" in result.output
     assert not Path("one.json").exists()
+
+
+@pytest.mark.slow
+def test_a_sharing_copy_and_a_portable_file_hold_only_the_coarse_model():
+    panel = compile_people(EVERYBODY, "no ids")
+    narriva.export(panel, "shared", share=True)
+    narriva.open_person(panel, "R1").export("one.json")
+    assert narriva.open_panel("shared").engine.population.is_coarse
+    assert PortableFile(Path("one.json")).read_population().is_coarse
+    assert not narriva.open_panel("panel").engine.population.is_coarse
