@@ -96,7 +96,7 @@ def main() -> None:
     for n_people, design in product((30, 50, 200), DESIGNS):
         for model, table in measure(n_people, design, n_members // n_people).groupby("model", sort=False):
             cells = (f"{method} {table[method].mean():+5.1f} ± {table[method].sem():.1f}" for method in table)
-            print(f"{n_people:3} {design:12} {model}", *cells, sep="   ", flush=True)
+            print(f"{n_people:3} {design:12} {model!s}", *cells, sep="   ", flush=True)
 
 
 if __name__ == "__main__":

@@ -35,7 +35,7 @@ class State(Parameter):
 
     def __getstate__(self) -> dict[str, Any]:
         """Any pickle may become a file, as with `save_program=True`, except the one that carries work to workers."""
-        return vars(self if is_sending_work() else self._for_saving())
+        return dict(vars(self if is_sending_work() else self._for_saving()))
 
     def _for_saving(self) -> "State":
         """Return the state with a coarse population model, and personas to match."""

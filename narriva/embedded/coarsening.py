@@ -140,8 +140,11 @@ def _pooled(features: sparse.csr_array, effects: Floats, counts: Floats, degrees
         return np.zeros(effects.shape)
     design = features[:, np.flatnonzero(is_used)]
     gram = (design.T @ sparse.diags_array(counts) @ design).toarray()
-    coefficients = Cholesky(gram + _RIDGE * np.eye(len(gram))).solve(sums[is_used])
-    return np.asarray(design @ _rounded(coefficients, _standard_errors(pooled_counts[is_used])[:, None]))
+    covariance = Cholesky(gram + _RIDGE * np.eye(len(gram))).solve(np.eye(len(gram)))
+    pooled = design @ _rounded(covariance @ sums[is_used], _standard_errors(pooled_counts[is_used])[:, None])
+    # Significant features can cancel on a few questions, and leave only those questions' noise.
+    variances = (design * (design @ covariance)).sum(axis=1)
+    return np.where(_is_significant(pooled, 1 / np.maximum(variances, 1e-12), degrees)[:, None], pooled, 0)
 
 
 def _is_significant(effects: Floats, counts: Floats, degrees: Floats | Ints) -> Flags:

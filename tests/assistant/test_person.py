@@ -38,12 +38,14 @@ def test_recording_shows_what_changed_and_keeps_edits_rules_and_the_compiled_per
     assert panel.persona(WHO) == compiled
 
 
-def test_a_portable_file_decides_as_the_panel_did_and_can_be_edited(panel):
+def test_a_portable_file_predicts_nearly_as_the_panel_did_and_can_be_edited(panel):
     person = narriva.open_person(panel, WHO)
     person.record("May a gym use your location to show adverts?", "Deny")
     person.export("me.json")
     assert "synthetic-00" not in Path("me.json").read_text()
-    assert narriva.decide("me.json", None, KNOWN) == person.decide(KNOWN)
+    from_file, from_panel = narriva.decide("me.json", None, KNOWN), person.decide(KNOWN)
+    assert from_file.likeliest == from_panel.likeliest
+    assert from_file.confidence == pytest.approx(from_panel.confidence, abs=0.1)
     fields = json.loads(Path("me.json").read_text())
     Path("me.json").write_text(json.dumps(fields | {"persona": [*fields["persona"], 'On health: always "Deny".']}))
     assert narriva.decide("me.json", None, KNOWN).because == ['On health: always "Deny".']

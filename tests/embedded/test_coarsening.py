@@ -30,11 +30,13 @@ def fitted(survey):
 
 @pytest.fixture(scope="module")
 def named_for_a_toss(fitted):
-    return replace(fitted, traits=(Trait(NAMED_FOR_A_TOSS), Trait("Trust", (NAMED_FOR_A_TOSS + " 2",)), fitted.traits[2]))
+    return replace(
+        fitted, traits=(Trait(NAMED_FOR_A_TOSS), Trait("Trust", (NAMED_FOR_A_TOSS + " 2",)), fitted.traits[2])
+    )
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("design", ["own scale", "shared scale"])
+@pytest.mark.parametrize("design", membership.DESIGNS)
 def test_the_fitted_model_gives_its_members_coin_tosses_away_and_the_coarse_one_does_not(design):
     edges = membership.measure(30, design, n_surveys=20).groupby("model").mean()
     assert edges.loc["fitted"].min() > 3

@@ -14,6 +14,8 @@ from dspy.utils import DummyLM
 
 import narriva
 from narriva.blend import Blend
+from narriva.embedded.coarsening import coarsened
+from narriva.embedded.engine import Engine
 from narriva.optimizers import PersonaOptimizer
 from narriva.programs import PersonaProgram
 from tests.optimizers.test_teleprompter import trainset, writes
@@ -153,7 +155,7 @@ def test_save_and_load_keep_the_blend(compiled, server):
     examples = narriva.read_survey(small_table(1)).examples("synthetic-001")
     blend, asked = Blend(0.5, known=(0.2, 0.9)), examples[0].inputs()
     with dspy.context(lm=lm_at(server)):
-        student = PersonaProgram(engine=compiled.engine, blend=blend)
+        student = PersonaProgram(engine=Engine(coarsened(compiled.engine.population)), blend=blend)
         twin = PersonaOptimizer(candidates=1, iterations=1).compile(student, trainset=examples)
         loaded, unblended = reloaded(twin), PersonaProgram(persona=twin.persona)
         assert loaded.blend == blend
