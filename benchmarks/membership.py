@@ -94,9 +94,12 @@ def main() -> None:
     parser.add_argument("--people", type=int, default=2_000, help="members over all surveys of one size and design")
     n_members = parser.parse_args().people
     for n_people, design in product((30, 50, 200), DESIGNS):
-        for model, table in measure(n_people, design, n_members // n_people).groupby("model", sort=False):
-            cells = (f"{method} {table[method].mean():+5.1f} ± {table[method].sem():.1f}" for method in table)
-            print(f"{n_people:3} {design:12} {model!s}", *cells, sep="   ", flush=True)
+        by_survey = measure(n_people, design, n_members // n_people)
+        for model in ("fitted", "coarse"):
+            table = by_survey[by_survey.index == model]
+            means, errors = table.mean(), table.sem()
+            cells = (f"{method} {means[method]:+5.1f} ± {errors[method]:.1f}" for method in table.columns)
+            print(f"{n_people:3} {design:12} {model}", *cells, sep="   ", flush=True)
 
 
 if __name__ == "__main__":
