@@ -25,6 +25,7 @@ from narriva.surveys.column import (
 from narriva.surveys.inference.codes import has_unlabelled_codes, may_be_binned_codes
 from narriva.surveys.inference.derived import DERIVED
 from narriva.surveys.inference.joined import JOINED, likely_separator
+from narriva.surveys.inference.names import is_check
 from narriva.surveys.inference.quantities import point
 from narriva.surveys.inference.scales import may_be_a_scale
 from narriva.surveys.inference.sensitivity import has_wording
@@ -39,8 +40,19 @@ _NO_WORDING = (
     "No real wording, so that personas say little and a remote model gets the answers only with --sensitive. "
     "Give the text, or pass a table of codes and texts as --codebook."
 )
-_NO_ORDER = "No order was found. List the options in scale order, or say `ordered: false` if they are no scale."
-_NO_LABELS = "Its answers are numbers that may be codes. Give their labels, or say `ordered: true` if they are a scale."
+_NO_WORDING_OR_LABELS = (
+    f"{_NO_WORDING} Its numbers are read as an ordered scale: say `ordered: false` if they are the codes of "
+    "categories, or `use: attribute` if they are a randomised arm."
+)
+_NO_ORDER = "No order was found. If the options are a scale, list them in its order and say `ordered: true`."
+_NO_LABELS = (
+    "Its numbers are read as an ordered scale, but may be codes of categories. Give their labels, or say "
+    "`ordered: true` if they are a scale."
+)
+_MAY_BE_A_CHECK = "It may check attention or understanding. Leave it out if it does, or say `use: question`."
+_LEAST_PASSING_SHARE = 0.7
+_OR = "  # or: "
+"""Starts the comment that holds the other reading of a column."""
 _BINNED = (
     "Its numbers were put into a slider's five bins, but they may be the codes of categories. "
     "Leave it out if they are, or say `use: question` if they are amounts."
@@ -56,12 +68,16 @@ def find_doubts(export: Export) -> None:
         export.doubts.extend(_doubts_about(column))
 
 
+def lacks_wording(export: Export) -> bool:
+    return any(doubt.reason.startswith(_NO_WORDING) for doubt in export.doubts)
+
+
 def remove_settled(export: Export, stated: Collection[Setting]) -> None:
     """Remove each doubt whose lines the codebook answers, whichever way, or whose column it takes out of use."""
     columns = export.by_name
 
     def is_settled(doubt: Doubt) -> bool:
-        if any(setting in stated for setting in _settings_in(doubt.codebook)):
+        if any(setting in stated for setting in _settings_in(doubt)):
             return True
         if doubt.stops or doubt.column is None:
             return False
@@ -104,6 +120,7 @@ def _doubts_about(column: Column) -> Iterator[Doubt]:
                 column,
                 "Left out, since it seems to be computed from other answers and would give hidden ones away. "
                 "If people were asked it, say so.",
+                {"use": EXCLUDED},
                 {"use": QUESTION},
             )
         elif column.reason == JOINED:
@@ -111,31 +128,43 @@ def _doubts_about(column: Column) -> Iterator[Doubt]:
                 column,
                 "Left out, since its cells seem to join several answers. Name the separator, or say "
                 "`use: question` if each cell is one answer.",
+                {"use": EXCLUDED},
                 {"use": QUESTION, "split": likely_separator(column)},
             )
         elif column.reason == TIMED_TRIAL:
             reason = "Left out, since it has a reaction time, as a task's trials do. If it is a question, say so."
-            yield _column_doubt(column, reason, {"use": QUESTION})
+            yield _column_doubt(column, reason, {"use": EXCLUDED}, {"use": QUESTION})
         elif _UNRESOLVED_PIPE.fullmatch(column.reason):
             reason = "Left out, since the file does not hold the text that was piped into it. Give the wording."
-            yield _column_doubt(column, reason, {"use": QUESTION, "text": "..."})
+            yield _column_doubt(column, reason, {"use": EXCLUDED}, {"use": QUESTION, "text": "..."})
     elif column.use == QUESTION and not column.passes:
         if may_be_binned_codes(column):
-            yield _column_doubt(column, _BINNED, {"use": EXCLUDED})
+            yield _column_doubt(column, _BINNED, {"use": EXCLUDED}, {"use": QUESTION})
         if _may_be_typed(column):
-            yield _column_doubt(column, _FEW_ANSWERS, {"use": EXCLUDED})
+            yield _column_doubt(column, _FEW_ANSWERS, {"use": EXCLUDED}, {"use": QUESTION})
+        if _may_be_a_check(column):
+            yield _column_doubt(column, _MAY_BE_A_CHECK, {"use": EXCLUDED}, {"use": QUESTION})
         if column.domain != DEMOGRAPHIC:
             yield from _doubts_about_meaning(column)
 
 
 def _doubts_about_meaning(column: Column) -> Iterator[Doubt]:
     if not _is_worded(column):
-        yield _column_doubt(column, _NO_WORDING, {"text": "..."})
+        may_be_codes = column.ordered and len(column.options) > 2 and all(map(str.isdecimal, column.options))
+        reason = _NO_WORDING_OR_LABELS if may_be_codes else _NO_WORDING
+        yield _column_doubt(column, reason, {"text": column.text}, {"text": "..."})
     elif has_unlabelled_codes(column):
         labels = {code: f"label of {code}" for code in column.options}
-        yield _column_doubt(column, _NO_LABELS, {"recode": labels, "ordered": False})
+        yield _column_doubt(column, _NO_LABELS, {"ordered": False}, {"recode": labels, "ordered": False})
     if not column.ordered and column.kind != SELECT_ALL and may_be_a_scale(column.text, column.options):
-        yield _column_doubt(column, _NO_ORDER, {"options": list(column.options), "ordered": True})
+        yield _column_doubt(column, _NO_ORDER, {"ordered": False}, {"options": list(column.options), "ordered": True})
+
+
+def _may_be_a_check(column: Column) -> bool:
+    """Return whether the column is named like a check, and most people gave it the same answer."""
+    counts = column.cells.counts.values()
+    is_one_choice = not column.kind and not column.vignettes
+    return is_one_choice and is_check(column.name) and max(counts) >= _LEAST_PASSING_SHARE * sum(counts)
 
 
 def _may_be_typed(column: Column) -> bool:
@@ -152,8 +181,19 @@ def _is_worded(column: Column) -> bool:
     return bool(column.pipes()) or has_wording(column.text, column.options, has_context=len(column.context) > 1)
 
 
-def _column_doubt(column: Column, reason: str, entry: Mapping[str, Any], *, stops: bool = False) -> Doubt:
-    return Doubt(column.name, reason, column_lines({column.name: entry}), stops)
+def _column_doubt(
+    column: Column, reason: str, safe: Mapping[str, Any], other: Mapping[str, Any] | None = None, *, stops: bool = False
+) -> Doubt:
+    """Return a doubt whose lines state the safe entry, since they may be taken unedited. The other is a comment."""
+    lines = column_lines({column.name: safe})
+    if other:
+        lines += f"\n{_OR}{_in_one_line(other)}"
+    return Doubt(column.name, reason, lines, stops)
+
+
+def _in_one_line(entry: Mapping[str, Any]) -> str:
+    text = yaml.safe_dump(dict(entry), default_flow_style=True, sort_keys=False, allow_unicode=True, width=10**6)
+    return " ".join(text.splitlines())
 
 
 def _consent_doubt(column: Column) -> Doubt:
@@ -194,9 +234,12 @@ def _as_error(doubt: Doubt) -> str:
     return f"{doubt.reason} {remedy}{doubt.alternative}".rstrip()
 
 
-def _settings_in(lines: str) -> list[Setting]:
-    """Return what these codebook lines state."""
-    settings: list[Setting] = []
+def _settings_in(doubt: Doubt) -> list[Setting]:
+    """Return what the doubt's lines state, in either reading."""
+    lines, _, other = doubt.codebook.partition(f"\n{_OR}")
+    settings: list[Setting] = [
+        ("columns", doubt.column or "", key) for key in yaml.load(other or "{}", yaml.BaseLoader)
+    ]
     for section, entries in (yaml.load(lines, yaml.BaseLoader) or {}).items():
         if section == "columns":
             settings += [(section, name, key) for name, entry in entries.items() for key in entry]

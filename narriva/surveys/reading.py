@@ -7,7 +7,14 @@ from typing import Protocol
 from narriva.errors import NarrivaError, about
 from narriva.surveys.codebook import apply_codebook, wording_table_of
 from narriva.surveys.column import ATTRIBUTE, QUESTION, Doubt, Export
-from narriva.surveys.doubts import as_dict, build_around_faults, find_doubts, open_doubts, stop_if_in_doubt
+from narriva.surveys.doubts import (
+    as_dict,
+    build_around_faults,
+    find_doubts,
+    lacks_wording,
+    open_doubts,
+    stop_if_in_doubt,
+)
 from narriva.surveys.formats import (
     forms,
     kobo,
@@ -27,7 +34,7 @@ from narriva.surveys.layouts.arranging import arrange
 from narriva.surveys.layouts.layout import Layout, read_stated
 from narriva.surveys.survey import Survey
 from narriva.surveys.tables import Source, Table, read_table, source_name
-from narriva.surveys.wording import TABLE_SUFFIXES, apply_wording
+from narriva.surveys.wording import TABLE_SUFFIXES, apply_wording, dictionaries_beside
 
 File = str | Path | None
 
@@ -110,6 +117,7 @@ def understand(source: Source, *, codebook: File = None, qsf: File = None) -> Ex
     find_doubts(export)
     if codebook:
         apply_codebook(export, Path(codebook))
+    _doubt_unused_dictionaries(export, source)
     return export
 
 
@@ -147,6 +155,17 @@ def _doubt_unused_questionnaires(export: Export, source: Source, qsf: File) -> N
         cause = "the columns were not recognised as its questions. If they are, name it with --qsf"
     names = ", ".join(path.name for path in unused)
     export.doubts.append(Doubt(None, f"The questionnaire in {names} was not used: {cause}."))
+
+
+def _doubt_unused_dictionaries(export: Export, source: Source) -> None:
+    """Add a doubt if columns lack wording, and a table that may hold it lies beside the file."""
+    if export.wording_table or not isinstance(source, str | Path) or not lacks_wording(export):
+        return
+    # An XLSForm is downloaded under a random name.
+    if names := dictionaries_beside(Path(source), any_workbook=export.format == kobo.KOBO.name):
+        reason = f"The wording may be in {', '.join(names)}, which was not used. If it is, pass that as --codebook."
+        reason += " Of a workbook, only the largest sheet is read."
+        export.doubts.insert(0, Doubt(None, reason))
 
 
 def _unclaimed_questionnaires(export: Path) -> list[Path]:

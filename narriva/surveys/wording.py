@@ -17,9 +17,20 @@ _TEXT_HEADINGS = (
     "question text", "item text", "wording", "text", "question", "variable label", "field label", "label",
     "description",
 )  # fmt: skip
+_DICTIONARY = re.compile(r"code.?book|dictionary|xls.?form|variables|questions|wording", re.I)
 _REDCAP_CHOICES = "choices calculations or slider labels"
 _REDCAP_IDENTIFIER = "identifier"
 _REDCAP_FIELD_TYPE = "field type"
+
+
+def dictionaries_beside(path: Path, *, any_workbook: bool) -> list[str]:
+    """Return the names of the tables beside a survey file that may hold its wording."""
+    tables = [other for other in path.parent.glob("*") if other.suffix.lower() in TABLE_SUFFIXES]
+    return sorted(
+        table.name
+        for table in tables
+        if table.stem != path.stem and (_DICTIONARY.search(table.stem) or (any_workbook and ".xls" in table.suffix))
+    )
 
 
 def apply_wording(export: Export, path: Path) -> None:
@@ -43,7 +54,7 @@ def apply_wording(export: Export, path: Path) -> None:
         codes_to_try = (column.name, fold(column.name), fold(column.text))
         if fold(column.name) in ambiguous or fold(column.text) in ambiguous:
             reason = f"{path.name} gives it two different texts, and neither was taken. Give the right one."
-            export.doubts.append(Doubt(column.name, reason, column_lines({column.name: {"text": "..."}})))
+            export.doubts.append(Doubt(column.name, reason, column_lines({column.name: {"text": column.text}})))
         elif code := next((code for code in codes_to_try if code in rows), ""):
             _reword(column, texts[rows[code]])
             _apply_redcap_field(column, {plain(cells[0]): cells[rows[code]] for cells in others})

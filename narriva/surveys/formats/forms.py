@@ -1,5 +1,9 @@
-"""Declares the tools that need no rules of their own: Google Forms, Microsoft Forms and Wenjuanxing."""
+"""Declares Google Forms, Microsoft Forms and Wenjuanxing."""
 
+import re
+from itertools import groupby
+
+from narriva.surveys.column import Column, Export
 from narriva.surveys.formats.tool import Tool
 from narriva.surveys.inference.names import IDENTIFYING, INTERVIEW, TIME
 
@@ -32,6 +36,22 @@ MICROSOFT_FORMS = Tool(
     write_ins=True,
 )
 
+
+def _question_number(column: Column) -> str:
+    return match[0] if (match := re.match(r"\d+、", column.name)) else column.name
+
+
+def _share_stems(export: Export) -> None:
+    """Give all of a grid's items the stem that Wenjuanxing writes only before the first, as in "7、stem—item"."""
+    for _, columns in groupby(export.used_as(""), _question_number):
+        first, *others = columns
+        stem, dash, _ = first.text.partition("—")
+        if dash and others and not any(column.text.startswith(stem) for column in others):
+            first.stem = stem
+            for column in others:
+                column.stem, column.text = stem, f"{stem}—{column.text}"
+
+
 WENJUANXING = Tool(
     name="Wenjuanxing",
     signs=("提交答卷时间", "所用时间", "来源详情", "来自IP"),
@@ -49,5 +69,6 @@ WENJUANXING = Tool(
     blank_codes=("-2", "-3"),
     separator="┋",
     rank_separator="→",
+    refine=_share_stems,
     write_ins=True,
 )

@@ -8,8 +8,11 @@ from narriva.surveys.formats.tool import Tool
 from narriva.surveys.inference.grids import mark_as_tick
 from narriva.surveys.inference.names import IDENTIFYING, INTERVIEW, TIME
 from narriva.surveys.inference.roles import FACTOR
+from narriva.surveys.question import DEMOGRAPHIC
 
 _ITEM = re.compile(r"(\w{2}\d{2})_\d+")
+_WAVE = r"([_.]([tw]?\d+|[xy]|pre|post))?"
+"""What authors add to the names when they merge waves."""
 _TICKS = {"1": "0", "2": "1"}
 """SoSci writes 1 for a box that is not ticked, and 2 for one that is."""
 _SLIDER_ENDS = (1.0, 101.0)
@@ -22,6 +25,9 @@ def _refine(export: Export) -> None:
             items_by_question[match[1]].append(column)
     columns = export.by_name
     for column in export.used_as(""):
+        # SD is the usual code of the section on sociodemographics. A wording, where there is one, knows better.
+        if re.fullmatch(r"SD\d\d(_01)?", column.text) and f"{column.name[:4]}_02" not in columns:
+            column.domain = DEMOGRAPHIC
         # A random generator counts the rounds of its urn in a column of its own.
         if f"{column.name}_CP" in columns:
             column.use = ATTRIBUTE
@@ -47,14 +53,14 @@ def _holds_reaction_times(column: Column | None) -> bool:
 
 SOSCI = Tool(
     name="SoSci Survey",
-    signs=("QUESTNNR", "LASTDATA", "MAXPAGE", "MISSREL", "TIME_SUM", "TIME001"),
+    signs=tuple(sign + _WAVE for sign in ("QUESTNNR", "LASTDATA", "MAXPAGE", "MISSREL", "TIME_SUM", "TIME001")),
     id="CASE",
     bookkeeping={
-        TIME: r"STARTED|LASTDATA|MAILSENT|TIME\d{3}|TIME_(SUM|RSI)|DEG_TIME",
-        IDENTIFYING: r"SERIAL|REF|IP_\w+",
+        TIME: r"(STARTED|LASTDATA|MAILSENT|TIME\d{3}|TIME_(SUM|RSI)|DEG_TIME)" + _WAVE,
+        IDENTIFYING: r"(SERIAL|REF|IP_\w+)" + _WAVE,
         INTERVIEW: (
-            r"QUESTNNR|MODE|LANGUAGE|STATUS|FINISHED|Q_VIEWER|LASTPAGE|MAXPAGE|MISSING|MISSREL|DEG_MISS|DEGRADE|BROWSER"
-            r"|REFERER|\w{2}\d{2}_CP"
+            r"(QUESTNNR|MODE|LANGUAGE|STATUS|FINISHED|Q_VIEWER|LASTPAGE|MAXPAGE|MISSING|MISSREL|DEG_MISS|DEGRADE"
+            r"|BROWSER|REFERER|\w{2}\d{2}_CP)" + _WAVE
         ),
         FREE_TEXT: r"\w{2}\d{2}(s|_\d+a)",
     },

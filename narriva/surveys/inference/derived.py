@@ -1,11 +1,11 @@
-"""Finds the counts and flags that were computed from other answers, and so give hidden answers away."""
+"""Finds the counts, flags and copies that were computed from other answers, and so give hidden answers away."""
 
 import re
 from itertools import groupby
 
 import numpy as np
 
-from narriva.arrays import Flags, Floats
+from narriva.arrays import Flags, Floats, Ints
 from narriva.surveys.column import RANKING, SELECT_ALL, SLIDER, TICK, Column, who_ticked
 from narriva.surveys.inference.names import plain
 from narriva.surveys.labels import number
@@ -17,6 +17,8 @@ _ASKED = re.compile(r"[?\uff1f]|\b(you|your|i|my|me|please)\b")
 _QUESTION_NUMBER = re.compile(r"(q|qid|v|x|item|question|column)? ?\d[\d ]*[a-z]?")
 _COMPUTED_NAME = re.compile(r".+ (count|cnt|flag|sum|index|mean|avg|total|recoded?)|(flag|sum|mean|avg|total) .+")
 _COMPUTED_WORDING = re.compile(r"(total number|sum|count|mean) of |1 ?= ?(has|have|had|any|if)\b")
+_RECODED = re.compile(r"(recoded?|copy) .+|.+ (\d ?cat|dummy|recoded|dichotomi[sz]ed)")
+_COPY_NAME = re.compile(r".+ (r|rec|rev|reversed|copy)")
 _YES = re.compile(r"(yes|1|true|checked|selected|ticked|mentioned|quoted|ja|oui|s[ií])\b.*")
 _LONGEST_HEADING = 8
 _ROWS_LOOKED_AT = 1000
@@ -29,16 +31,17 @@ _CHANCE = 1e-3
 def leave_out_derived(questions: list[Column]) -> None:
     """Leave out each column that does not read like a question, and that is a function of others or named as one."""
     suspects = [column for column in questions if _may_be_computed(column) or _is_described_as_computed(column)]
-    if not suspects:
-        return
     derived = [column for column in suspects if _is_named_as_computed(column) or _is_described_as_computed(column)]
+    possible_recodes = list(dict.fromkeys(suspects + _possible_copies(questions)))
+    if not possible_recodes:
+        return
     people = len(questions[0].cells)
     if people >= _FEWEST_ROWS:
         rows = slice(None, None, -(-people // _ROWS_LOOKED_AT))
         derived += _sums(suspects, questions, rows)
         flags = [column for column in suspects if len(column.cells.counts) == 2]
         derived += _unions(flags, questions, rows)
-        derived += _recodes(flags, questions, rows)
+        derived += _recodes(possible_recodes, questions, rows)
     for column in derived:
         column.leave_out(DERIVED)
 
@@ -50,11 +53,24 @@ def _may_be_computed(column: Column) -> bool:
     return is_a_heading and not _QUESTION_NUMBER.fullmatch(plain(column.text))
 
 
+def _possible_copies(questions: list[Column]) -> list[Column]:
+    """Return the columns that read the same as an earlier one, or are named like `Q7_rev`."""
+    first_with_wording: dict[object, Column] = {}
+    copies = []
+    for column in questions:
+        first = first_with_wording.setdefault((fold(column.text), tuple(column.context.items())), column)
+        if (first is not column or _COPY_NAME.fullmatch(plain(column.name))) and column.kind != SELECT_ALL:
+            copies.append(column)
+    return copies
+
+
 def _is_numeric(column: Column) -> bool:
     return all(number(label) is not None for label in column.cells.counts)
 
 
 def _is_named_as_computed(column: Column) -> bool:
+    if _RECODED.fullmatch(plain(column.text)):
+        return True
     return bool(_COMPUTED_NAME.fullmatch(plain(column.text))) and (column.kind == SLIDER or _is_numeric(column))
 
 
@@ -146,22 +162,37 @@ def _unions(flags: list[Column], questions: list[Column], rows: slice) -> list[C
     return unions
 
 
-def _recodes(flags: list[Column], questions: list[Column], rows: slice) -> list[Column]:
-    """Return the flags that merge the options of one other question into two."""
-    sources = [column for column in questions if len(column.cells.counts) > 2 and column.kind != SELECT_ALL]
-    if not flags or not sources:
-        return []
-    first_values = np.array([flag.cells[rows].among([next(iter(flag.cells.counts))]) for flag in flags])
-    second_values = np.array([flag.cells[rows].given for flag in flags]) & ~first_values
-    values = np.array([first_values, second_values], dtype=np.float32)
-    is_recode = np.zeros(len(flags), dtype=bool)
-    for source in sources:
-        chose = source.cells[rows].codes[:, None] == np.arange(len(source.cells.labels))
-        counts = values @ chose.astype(np.float32)  # (2, flags, options)
-        totals = counts.sum(axis=2, keepdims=True)
-        shares = np.maximum(totals, 1) / np.maximum(totals.sum(axis=0), 1)
-        # The first person to choose an option is free, and each further one agrees with them by chance.
-        log_chance = (np.maximum(counts - 1, 0) * np.log(shares)).sum(axis=(0, 2))
-        is_function = (counts.min(axis=0) == 0).all(axis=1)
-        is_recode |= is_function & (log_chance < np.log(_CHANCE / len(questions) ** 2))
-    return [flag for flag, recoded in zip(flags, is_recode, strict=True) if recoded]
+def _recodes(suspects: list[Column], questions: list[Column], rows: slice) -> list[Column]:
+    """Return the suspects that copy, rename or merge the options of one other question.
+
+    That question stands earlier, unless the suspect merges its options into two.
+    """
+    places = {column: place for place, column in enumerate(questions)}
+    suspect_places = np.array([places[column] for column in suspects])
+    is_flag = np.array([len(column.cells.counts) == 2 for column in suspects])
+    codes = np.column_stack([column.cells[rows].codes for column in suspects]).astype(np.int16)  # (people, suspects)
+    blanks_last = np.where(codes < 0, np.iinfo(np.int16).max, codes)
+    recodes = []
+    for source in questions:
+        if source.kind == SELECT_ALL:
+            continue
+        answers = source.cells[rows].codes
+        is_function = (suspect_places > places[source]) | (is_flag & (len(source.cells.counts) > 2))
+        for answer in np.unique(answers[answers >= 0]):
+            chose = answers == answer
+            is_function &= codes[chose].max(axis=0) <= blanks_last[chose].min(axis=0)
+            if not is_function.any():
+                break
+        for place in np.flatnonzero(is_function):
+            if _log_chance_of_function(answers, codes[:, place]) < np.log(_CHANCE / len(questions) ** 2):
+                recodes.append(suspects[place])
+    return recodes
+
+
+def _log_chance_of_function(answers: Ints, values: Ints) -> float:
+    """Return the log of the chance that equal answers have equal values by accident. Both have the shape (people,)."""
+    has_both = (answers >= 0) & (values >= 0)
+    answers, values = answers[has_both], values[has_both]
+    log_shares = np.log(np.bincount(values)[values] / max(len(values), 1))
+    # The first person to choose an option is free, and each further one agrees with them by chance.
+    return float(log_shares.sum() - log_shares[np.unique(answers, return_index=True)[1]].sum())

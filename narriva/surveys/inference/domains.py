@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from narriva.surveys.inference.names import plain, unaccented
+from narriva.surveys.inference.names import is_attention_check, plain, unaccented
 from narriva.surveys.inference.sensitivity import has_wording, sensitive_topic, without_assurances
 from narriva.surveys.question import ATTITUDE, BEHAVIOUR, DEMOGRAPHIC
 from narriva.text import fold
@@ -12,13 +12,19 @@ _FACTS = (
     r"(age|gender|sex|race|ethnic\w*|income|educat\w*|edu|marital|employment|occupation|religio\w+|nationality"
     r"|citizenship|region|country|state|settlement|party|political|ideology|sexual orientation|(year|place) of birth"
     r"|birth ?year|ses|yob|educ|(hh|h) ?inc(ome)?|age ?(group|cat|band|range)|alter|geschlecht|einkommen|bildung"
-    r"|familienstand|sexe|revenus?|edad|sexo|genero|ingresos|sesso|reddito|idade|leeftijd|geslacht|inkomen|opleiding)"
+    r"|familienstand|sexe|revenus?|edad|sexo|genero|ingresos|sesso|reddito|idade|leeftijd|geslacht|inkomen|opleiding"
+    r"|(iso)?cntry|bundesland|([你您]的)?(性别|年龄段?|学历|职业|国籍|民族|[月年]?收入|婚姻状况)是?)"
 )
 _QUALIFIERS = (
     r"(current|highest|total|entire|annual|yearly|monthly|household|family|personal|level of|racial|racial or|census"
-    r"|location|biological)"
+    r"|location|biological|average)"
 )
 _HEADING = re.compile(rf"(respondent s |your )?({_QUALIFIERS} )*{_FACTS}( \w+){{0,2}}")
+_NOMINAL = re.compile(
+    r"(.* )?(gender|sex|race|ethnicity|ethnic group|religion|religious affiliation|denomination|marital( status)?"
+    r"|occupation|employment( status)?|nationality|citizenship|region|country|state|party|sexual orientation)"
+)
+_LEAST_PASSING_SHARE = 0.6
 _NAME_PREFIX = re.compile(r"^(([a-z]|qid|bg|dem|demo|demog\w*|background|profile|resp|pp|sd|hh)? ?\d* )+")
 _AGE_BAND = re.compile(r"(1[68]|2[015]|3[05]|4[05]|5[05]) ?(-|to) ?(2[0459]|3[459]|4[459]|5[459]|6[45])( years.*)?")
 _INCOME_BAND = re.compile(r"[$£€] ?\d\d+([,. ]?000|k)|\d\d[,. ]?000 ?[$£€]")
@@ -82,7 +88,7 @@ def domain(name: str, text: str, options: Sequence[str], *, on_a_common_scale: b
 
 def _is_demographic(name: str, text: str, options: Sequence[str], *, on_a_common_scale: bool) -> bool:
     wording = without_assurances(text)
-    labels = {unaccented(option) for option in options}
+    labels = {re.sub(r" ?[\[(]\d+[\])]$", "", unaccented(option)) for option in options}
     if _ASKS_FOR_A_DEMOGRAPHIC.search(wording) or any(sexes <= labels for sexes in _SEXES):
         return True
     # "Income" is a fact about the person, unless it is answered as the survey's other items are.
@@ -105,13 +111,23 @@ def _has_demographic_heading(name: str, wording: str) -> bool:
     return any(_HEADING.fullmatch(_NAME_PREFIX.sub("", heading)) for heading in headings)
 
 
-def right_answer(text: str, counts: dict[str, int]) -> str:
+def is_nominal(name: str, text: str, options: Sequence[str]) -> bool:
+    """Return whether a demographic is a set of categories, such as religion, whose codes have no order."""
+    heading = plain(text if has_wording(text) else name)
+    is_a_degree = re.search(r"\b(how|years?|importan\w+|strength)\b", heading)
+    return bool(_NOMINAL.fullmatch(heading)) and not is_a_degree and any(option[0].isdigit() for option in options)
+
+
+def right_answer(name: str, text: str, counts: dict[str, int]) -> str:
     """Return the option that passes an attention check, or "" if the question is none.
 
     It is the option that the wording names last, unless few chose that; then it is the commonest.
     """
     wording = fold(text)
-    if not counts or not _CHECK.search(wording):
+    if not counts:
+        return ""
+    is_named = is_attention_check(name) and max(counts.values()) >= _LEAST_PASSING_SHARE * sum(counts.values())
+    if not _CHECK.search(wording) and not (is_named and not has_wording(text)):
         return ""
     last_mention = {
         option: mention.end()

@@ -67,6 +67,18 @@ _ASKS_FOR_A_PERSON = re.compile(
     r"|therapist|colleague|friend|partner|contact|(completed|entered|filled in|referred|recruited|signed) by)$"
     r"|\bwho (referred|recruited|interviewed|invited)|\bname of your\b|\b(s|full|first|last) name\b"
 )
+_PERSONAL_CODE = re.compile(
+    r"\b(create|generate|make up|build|construct|form)\b.{0,30}\b(personal|individual|unique|anonymous|participant"
+    r"|identification) (code|identifier|id)\b|\bself generated (\w+ )?(code|id)|\bpersonlichen? code"
+    r"|\b(first|second|third|last|final|initial|\d(st|nd|rd|th)) (\w+ ){0,3}(letters?|digits?|characters?)"
+    r" (of|in|from)\b.{0,50}(name|birth|born|phone|street|address|zip|postcode)|buchstaben?\b.{0,40}(name|geburts)"
+    r"|\b(day|month) (of (your )?birth|were you born)|^(your )?birth ?(day|month)$|\bgeburts(monat|tag)\b"
+)
+_ASKS_FOR_A_VIEW = re.compile(r"\b(would you|comfortable|willing|sensitive|acceptable|concerned|how likely)\b")
+_ATTENTION_CHECK = re.compile(r"((attention|attn)( ?(check|test))?|att ?check|imc)( ?\d+)?")
+_CHECK = re.compile(
+    r"((scenario|vignette|manip(ulation)?|comp(rehension)?|memory|recall) ?check|comprehension|val(idation)?)( ?\d+)?"
+)
 _NAME_PARTICLE = re.compile(r"van|von|de[nrl]?|d[aiu]|dos|l[ae]|bin|al|el|ter")
 _ROLE = re.compile(r"participant|respondent|person|subject|user|case|test|group|anon\w*|id", re.I)
 _RELATION = re.compile(
@@ -98,6 +110,21 @@ def is_factor(name: str) -> bool:
 
 def is_personal(name: str) -> bool:
     return is_identifier(name) or bool(_PERSONAL.fullmatch(plain(name)))
+
+
+def asks_for_a_personal_code(text: str) -> bool:
+    """Return whether the answer is part of a code that people build from their names and dates of birth."""
+    wording = unaccented(plain(text))
+    return bool(_PERSONAL_CODE.search(wording)) and not _ASKS_FOR_A_VIEW.search(wording)
+
+
+def is_attention_check(name: str) -> bool:
+    return bool(_ATTENTION_CHECK.fullmatch(plain(name)))
+
+
+def is_check(name: str) -> bool:
+    """Return whether the name is that of any check on a respondent, such as `scenario_check` or `comprehension_2`."""
+    return is_attention_check(name) or bool(_CHECK.fullmatch(plain(name)))
 
 
 def is_personal_id(name: str, values: Iterable[str]) -> bool:

@@ -20,6 +20,8 @@ _ASKS_FOR_TEXT = re.compile(
     r"|employer|organi[sz]ation|company|university|school|city)\b",
     re.I,
 )
+_NOTHING_TO_ADD = re.compile(r"\W*(no|none|nope|nothing|n/?a|nein|keine|nichts|non|rien|nada|[暂没]?[无有])?\W*")
+_FEWEST_FOR_A_LEVEL = 3
 _LONGEST_SCALE = 7
 _TOO_MANY = 2000
 _MOST_TYPED = 0.35
@@ -28,6 +30,16 @@ _MOST_TYPED = 0.35
 
 def is_age(column: Column) -> bool:
     return any(_AGE.fullmatch(names.plain(heading)) for heading in (column.name, column.text))
+
+
+def holds_levels(column: Column, *, is_piped: bool) -> bool:
+    """Return whether an attribute's numbers say what was shown, so that bins would merge different vignettes."""
+    counts = column.cells.counts
+    name = names.plain(column.name)
+    if is_age(column) or not (is_piped or names.is_factor(name) or "id" in name.split()):
+        return False
+    are_shared = 0 < len(counts) <= min(MAX_OPTIONS, sum(counts.values()) / _FEWEST_FOR_A_LEVEL)
+    return are_shared and all(number(label) is not None for label in counts)
 
 
 def find_options(column: Column, common: set[str], *, write_ins: bool) -> None:
@@ -136,6 +148,10 @@ def _is_typed(column: Column, chosen: Counter[str], rare: list[str], write_ins: 
     if sum(chosen[label] for label in rare) > _MOST_TYPED * chosen.total():
         return True
     mostly_rare = len(rare) > len(chosen) / 2
+    if mostly_rare and len(rare) > 2 and all(_NOTHING_TO_ADD.fullmatch(fold(label)) for label in chosen.keys() - rare):
+        return True
+    if names.plain(column.name).endswith(" specify") and column.text == column.name:
+        return True
     if _ASKS_FOR_TEXT.search(column.text) and len(rare) > len(chosen) / 3 and len(rare) > 2:
         return True
     return mostly_rare and not write_ins and len(chosen) > _LONGEST_SCALE

@@ -100,6 +100,9 @@ def _unwanted(column: Column, common: set[str]) -> str | None:
     asked = column.text != column.name and len(column.text.split()) > _SHORT_WORDING
     if not counts and not column.stem and " - " not in column.text:
         return "empty"
+    is_worded_scale = all(len(label) > 1 and number(label) is None and is_stock_answer(label) for label in counts)
+    if names.asks_for_a_personal_code(column.text) and not is_worded_scale:
+        return names.IDENTIFYING
     headings = [column.text] if asked or "?" in column.text else [column.name, column.text]
     # "Phone number" may head the answers to "Would you share this?", and "Response time" those to "What matters?"
     on_a_scale = len(counts) <= len(column.cells) / 2 and all(fold(label) in common for label in counts)

@@ -9,16 +9,20 @@ import numpy as np
 
 from narriva.arrays import Flags
 from narriva.errors import NarrivaError
-from narriva.surveys.column import ID, Column, Doubt, Export
+from narriva.surveys.column import ID, QUESTION, Column, Doubt, Export
 from narriva.surveys.inference import consent, names
 from narriva.text import fold
 
 _PREVIEW = re.compile(r"(survey )?(preview|test)( spam)?|offline preview")
 _SOSCI_TEST = re.compile("pretest|admin|debug")
+_CONSENT = "consent to take part"
+_IMPUTATION = re.compile(r"_mi_m|_mj|\.imp|Imputation_")
+_ABOUT_IMPUTATION = re.compile(rf"{_IMPUTATION.pattern}|_mi(_id|_miss)?|\.id")
 _KEYED_ON = 20
 
 
 def drop_unusable_rows(export: Export) -> None:
+    _drop_repeated_headers(export)
     _drop_tests(export)
     columns = consent.consent_columns(export)
     for column in columns:
@@ -28,7 +32,38 @@ def drop_unusable_rows(export: Export) -> None:
         else:
             drop(export, refused, f'refused consent in "{column.name[:60]}"')
     for column in columns:
-        column.leave_out("consent to take part")
+        column.leave_out(_CONSENT)
+
+
+def leave_out_consent_items(export: Export) -> None:
+    """Leave out the other statements of a consent form's grid, if everybody gave them the same answer."""
+    stems = {column.stem for column in export.columns if column.reason == _CONSENT} - {""}
+    for column in export.columns:
+        if column.use in ("", QUESTION) and column.stem in stems and len(column.cells.counts) == 1:
+            column.leave_out(_CONSENT)
+
+
+def drop_imputed_copies(export: Export) -> None:
+    """Keep only the observed rows of multiply imputed data, which Stata, SPSS and R's mice all number 0."""
+    counter = next((column for column in export.columns if _IMPUTATION.fullmatch(column.name)), None)
+    if counter is None or not counter.cells.counts or not all(map(str.isdecimal, counter.cells.counts)):
+        return
+    first = min(counter.cells.counts, key=int)
+    if int(first):
+        reason = "The file has only imputed data. Its first copy is read, in which some answers are a model's guesses."
+        export.doubts.append(Doubt(None, reason, f'keep_rows: {{{counter.name}: ["{first}"]}}', stops=True))
+    drop(export, ~counter.cells.among([first]), "an imputed copy")
+    for column in export.columns:
+        if _ABOUT_IMPUTATION.fullmatch(column.name):
+            column.leave_out("bookkeeping of multiple imputation")
+
+
+def _drop_repeated_headers(export: Export) -> None:
+    """Drop the header rows that remain where several exports were pasted together."""
+    echoing = [column for column in export.columns if column.name in column.cells.counts]
+    if len(echoing) == len(export.columns) > 1:
+        is_header = np.all([column.cells.among([column.name]) for column in echoing], axis=0)
+        drop(export, is_header, "a repeated header")
 
 
 def _drop_tests(export: Export) -> None:

@@ -155,6 +155,23 @@ def _graded(labels: list[str]) -> Places:
     return places if len(qualities) <= 1 else [None]
 
 
+def _graded_against_codes(labels: list[str]) -> Places:
+    """Place labels by their words, if their numbers plainly break that order: "Agree (5)", "Somewhat agree (8)"."""
+    codes = [code for label in labels if (code := quantities.point(label)) is not None]
+    wordings = [re.sub(r"\(?[-+]?\d+\)?[.:= ]*", "", label).strip() for label in labels]
+    if len(codes) < len(labels) or not all(wordings):
+        return [None]
+    degrees = [degree for degree in _graded(wordings) if degree is not None]
+    if len(degrees) < len(labels):
+        return [None]
+    steps = [later - earlier for (_, earlier), (_, later) in combinations(sorted(zip(codes, degrees, strict=True)), 2)]
+    # Close degrees, such as "fairly" and "moderately", may stand either way round.
+    rising, falling = sum(step >= 1 for step in steps), sum(step <= -1 for step in steps)
+    if not rising or not falling:
+        return [None]
+    return [degree if rising >= falling else -degree for degree in degrees]
+
+
 def _degree(label: str) -> tuple[float, list[str]]:
     """Return how strong a label is, which is below zero if it says "not", and the label's other words."""
     label = re.sub(r"\(.*\)", "", label)
@@ -186,6 +203,7 @@ def _polarity(word: str, vocabulary: set[str]) -> tuple[str, bool]:
 _SYSTEMS: tuple[Callable[[list[str]], Places], ...] = (
     partial(_each, number),
     partial(_each, quantities.rate),
+    _graded_against_codes,
     partial(_each, quantities.point),
     _amounts,
     partial(_each, partial(_rung, _LADDERS[0])),

@@ -53,7 +53,10 @@ _HANDLING = re.compile(
 _IMAGINED = re.compile(
     r"\b(imagine|suppose|assume|scenario|hypothetical)|(^|\bif )(an? ([\w-]+ )?(man|woman|person|patient)|someone)\b"
 )
-_OWNER = r"\b(your|my|respondent's|ihre?[nmr]?|deine?[nmr]?|votre|su|tu|sua|tua|uw|je) ([\w-]+ ){0,2}"
+_OWNER = (
+    r"\b(your|my|(respondent|child|baby|son|daughter|mother|father|parent|partner|spouse|family|member)('s|s')"
+    r"|ihre?[nmr]?|deine?[nmr]?|votre|su|tu|sua|tua|uw|je) ([\w-]+ ){0,2}"
+)
 _OWN_AILMENT = re.compile(
     r"\b(do|did|have) you\b.*\byour (\w+ )?(diabet|insulin|cancer|depress|antidepress|anxiety|asthma|disabilit|illness"
     r"|diagnos|therap|pregnan|abortion|hiv(?! status))"

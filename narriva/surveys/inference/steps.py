@@ -6,11 +6,12 @@ from narriva.surveys.column import ATTRIBUTE, FREE_TEXT, LONG, QUESTION, Column,
 from narriva.surveys.inference import domains, grids, piping, rankings, ratings, rows
 from narriva.surveys.inference.derived import leave_out_derived
 from narriva.surveys.inference.gates import find_gates
-from narriva.surveys.inference.options import find_options, is_age
+from narriva.surveys.inference.options import find_options, holds_levels, is_age, take_as_options
 from narriva.surveys.inference.roles import assign_roles, common_labels
 from narriva.surveys.inference.sensitivity import sensitive_topic
 from narriva.surveys.inference.write_ins import RARE
 from narriva.surveys.labels import number
+from narriva.surveys.question import DEMOGRAPHIC
 from narriva.text import fold
 
 
@@ -21,6 +22,7 @@ def infer(export: Export) -> None:
     rows.drop_unusable_rows(export)
     rows.name_respondents(export)
     grids.find_stems(worded)
+    rows.leave_out_consent_items(export)
     rankings.split_rankings(export)
     grids.find_tick_columns(export)
     common = common_labels(export)
@@ -53,7 +55,10 @@ def _find_all_options(export: Export, common: set[str]) -> None:
             column.use = column.reason = ""
     closed = [column for column in export.columns if column.use in ("", QUESTION, ATTRIBUTE)]
     inferred = [column for column in closed if not column.options]
+    piped = {name for column in closed + export.ratings for name in column.pipes()}
     for column in closed:
+        if column.use == ATTRIBUTE and not column.options and holds_levels(column, is_piped=column.name in piped):
+            take_as_options(column)
         find_options(column, common, write_ins=export.write_ins)
     grids.complete_grids(export, inferred)
     for column in export.used_as(QUESTION):
@@ -68,7 +73,10 @@ def _label(column: Column, common: set[str]) -> None:
     domain = domains.domain(column.name, column.text, column.options, on_a_common_scale=on_a_common_scale)
     column.domain = column.domain or domain
     column.sensitive = column.sensitive or sensitive_topic(column.name, column.text, column.options)
-    column.passes = domains.right_answer(column.text, dict(zip(column.options, column.counts(), strict=True)))
+    counts = dict(zip(column.options, column.counts(), strict=True))
+    column.passes = domains.right_answer(column.name, column.text, counts)
+    if column.domain == DEMOGRAPHIC and domains.is_nominal(column.name, column.text, column.options):
+        column.ordered = False
 
 
 def _tell_apart(questions: list[Column]) -> None:

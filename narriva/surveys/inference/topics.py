@@ -40,10 +40,16 @@ HEALTH = _topic(
         r"|opioid|drugs?\b|drog(en|ue|a)|\w*krank(heit|ung)|\w*behinder|schwanger|abtreibung|gesundheitszustand"
         r"|rauchen|maladie|handicap|enceinte|grossesse|avortement|etat de sante|enfermedad|discapacidad|embaraz"
         r"|aborto|estado de sa[lu]+de?|malatti|incinta|doenca|deficiencia|gravid|ziekte|aandoening|zwanger"
+        r"|developmental (delay|milestone)|special (educational )?needs|(speech|language) delay|hearing loss|trimester"
+        r"|gestation|conceiv(ed|ing)\b|inseminat|(egg|sperm) don|c(a?esarean|.section)|(live|still|vaginal) ?births?"
+        r"|(born|birth) prematur|premature (birth|bab)|preterm|birth ?(weight|defect)|breast.?(fe+d|milk)|colic\b|fever"
+        r"|seizure|(baby|infant|newborn|toddler)\b.{0,40}\b(cry|cries|fed|delivered|behaviou?rs)\b"
+        r"|behaviou?rs does your (baby|infant|toddler)|(child|baby) lost any skills"
         r"|betterhelp|talkspace|dexcom|mysugr|freestyle libre|prozac|ozempic|viagra|methadone|truvada"
     ),
     broad=(
-        r"health|hlth|medical|medicine|meds\b|disab|ill\b|sick|pain\b|bmi\b|phq|gad\b|covid|vacc|smok|preg\b|mental"
+        r"health|hlth|medical|medicine|meds\b|ill\b|sick|pain\b|bmi\b|phq|gad\b|covid|vacc|smok|preg\b|mental"
+        r"|disab(?!l(ed?|ing) ?(the )?(feature|function|setting|option|cookie|track|location|mic|cam|notif|ads?\b|app))"
         r"|gesundheit|sante\b|salud|salute|saude|gezondheid"
     ),
     groups=r"(hiv.)?(positive|negative) \(|type [12] diabet|undetectable",
@@ -82,6 +88,8 @@ SEXUALITY = _topic(
     specific=(
         r"se(x|ks|ss)u[ae]+l|(hetero|homo|bi|pan|a|trans)se(x|ks|ss)u|gay\b|lesbi|lgbt|queer|transgender|intersex"
         r"|(you|as) trans\b|same.sex|sex (life|with|partner|work)|(had|have|having|in) sex\b|attracted to|schwul"
+        r"|gender (identity|history|transition|reassign|affirm)|cis.?gender|geschlechtsidentitat"
+        r"|identi\w+ de gen(re|ero)|(assigned|registered|recorded) (\w+ ){0,3}at birth"
         r"|grindr|scruff\b|jack'd|planetromeo|sniffies|taimi\b|feeld\b|fetlife"
     ),
     broad=r"orientation|sex ?orient|sexor|sogi\b|trans$",

@@ -2,6 +2,7 @@
 
 from narriva.errors import NarrivaError
 from narriva.surveys.column import ID, LONG, Column, Doubt, Export
+from narriva.surveys.inference.rows import drop_imputed_copies
 from narriva.surveys.layouts import interleaved, named, repeated, wide
 from narriva.surveys.layouts.layout import Layout, Stated
 from narriva.surveys.layouts.rating import separate_named_vignettes
@@ -12,6 +13,7 @@ def arrange(export: Export, stated: Stated) -> None:
     if export.format == LONG:
         separate_named_vignettes(export, stated.columns)
         return
+    drop_imputed_copies(export)
     if stated.layout != Layout() and interleaved.recognises(export):
         interleaved.arrange(export)
     if stated.layout:

@@ -61,7 +61,8 @@ def guess(export: Export, respondent: Column) -> tuple[Layout, list[str]] | None
     possible = {
         column.name: column.cells for column, part in part_by_column.items() if part in (Part.FACTOR, Part.UNCLEAR)
     }
-    positions = parts.positions(possible) + _counters(part_by_column, person)
+    positions = [name for name in parts.positions(possible) if not _is_a_drawn_scenario(name, possible[name], person)]
+    positions += _counters(part_by_column, person)
     part_by_column = {column: part for column, part in part_by_column.items() if column.name not in positions}
     factors = [column for column, part in part_by_column.items() if part == Part.FACTOR]
     ratings = [column for column, part in part_by_column.items() if part == Part.RATING]
@@ -119,6 +120,11 @@ def arrange(export: Export, layout: Layout) -> None:
     export.rows = export.rows[firsts]
 
 
+def _is_a_drawn_scenario(name: str, cells: Cells, person: Ints) -> bool:
+    """Return whether people share more scenarios than any of them saw, so that the numbers are no mere count."""
+    return parts.names_a_scenario(name) and bool(np.bincount(person).max() < len(cells.counts) <= len(person) / 10)
+
+
 def _counters(part_by_column: dict[Column, Part], person: Ints) -> list[str]:
     """Return the columns that count through everybody's rows alike, while the factors are drawn at random."""
     place = pd.Series(person).groupby(person).cumcount().to_numpy()
@@ -142,6 +148,8 @@ def _per_person(cells: Cells, person: Ints) -> Cells | None:
 
 
 def _is_unwanted(column: Column) -> bool:
+    if names.is_check(column.name) and "check" in column.name.casefold():
+        return True
     is_asked = "?" in column.text or parts.names_a_rating(column.name)
     return not is_asked and bool(parts.reason_to_exclude(column.name, column.cells) or names.bookkeeping(column.name))
 
