@@ -126,7 +126,10 @@ def test_a_drawn_scenario_is_the_factor_and_its_check_is_not():
     }
 
 
-def test_a_repeated_header_is_no_respondent():
-    source = table({"Is it fair?": drawn(AGREE)})
-    source.loc[PEOPLE] = source.columns
-    assert narriva.inspect(source).dropped_rows == {"a repeated header": 1}
+def test_every_box_under_a_sensitive_question_is_sensitive():
+    stem = "Which signs of autism apply? Select all that apply."
+    boxes = {
+        f"{stem} - {sign}": drawn([0, 1], seed) for seed, sign in enumerate(["Lines up toys", "Never shares toys"])
+    }
+    read = questions(table(boxes))
+    assert [read[box]["sensitive"] for box in boxes] == ["health", "health"]

@@ -22,7 +22,6 @@ _KEYED_ON = 20
 
 
 def drop_unusable_rows(export: Export) -> None:
-    _drop_repeated_headers(export)
     _drop_tests(export)
     columns = consent.consent_columns(export)
     for column in columns:
@@ -56,14 +55,6 @@ def drop_imputed_copies(export: Export) -> None:
     for column in export.columns:
         if _ABOUT_IMPUTATION.fullmatch(column.name):
             column.leave_out("bookkeeping of multiple imputation")
-
-
-def _drop_repeated_headers(export: Export) -> None:
-    """Drop the header rows that remain where several exports were pasted together."""
-    echoing = [column for column in export.columns if column.name in column.cells.counts]
-    if len(echoing) == len(export.columns) > 1:
-        is_header = np.all([column.cells.among([column.name]) for column in echoing], axis=0)
-        drop(export, is_header, "a repeated header")
 
 
 def _drop_tests(export: Export) -> None:

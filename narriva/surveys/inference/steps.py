@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from narriva.surveys.column import ATTRIBUTE, FREE_TEXT, LONG, QUESTION, Column, Export
+from narriva.surveys.column import ATTRIBUTE, FREE_TEXT, LONG, QUESTION, TICK, Column, Export
 from narriva.surveys.inference import domains, grids, piping, rankings, ratings, rows
 from narriva.surveys.inference.derived import leave_out_derived
 from narriva.surveys.inference.gates import find_gates
@@ -73,6 +73,9 @@ def _label(column: Column, common: set[str]) -> None:
     domain = domains.domain(column.name, column.text, column.options, on_a_common_scale=on_a_common_scale)
     column.domain = column.domain or domain
     column.sensitive = column.sensitive or sensitive_topic(column.name, column.text, column.options)
+    if column.kind == TICK and not column.sensitive:
+        # A word such as "shares" in one box does not make a list of symptoms a view on sharing data.
+        column.sensitive = sensitive_topic("", column.stem, column.options)
     counts = dict(zip(column.options, column.counts(), strict=True))
     column.passes = domains.right_answer(column.name, column.text, counts)
     if column.domain == DEMOGRAPHIC and domains.is_nominal(column.name, column.text, column.options):

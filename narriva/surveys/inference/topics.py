@@ -44,7 +44,7 @@ HEALTH = _topic(
         r"|gestation|conceiv(ed|ing)\b|inseminat|(egg|sperm) don|c(a?esarean|.section)|(live|still|vaginal) ?births?"
         r"|(born|birth) prematur|premature (birth|bab)|preterm|birth ?(weight|defect)|breast.?(fe+d|milk)|colic\b|fever"
         r"|seizure|(baby|infant|newborn|toddler)\b.{0,40}\b(cry|cries|fed|delivered|behaviou?rs)\b"
-        r"|behaviou?rs does your (baby|infant|toddler)|(child|baby) lost any skills"
+        r"|behaviou?rs does your (baby|infant|toddler)|(child|baby) lost any skills|trauma|stressful event"
         r"|betterhelp|talkspace|dexcom|mysugr|freestyle libre|prozac|ozempic|viagra|methadone|truvada"
     ),
     broad=(
