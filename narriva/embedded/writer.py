@@ -1,5 +1,7 @@
 """Writes one person's persona: where they stand on each trait, and then the habits that traits do not tell."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from narriva.arrays import Flags, Floats, Ints
@@ -28,6 +30,33 @@ _SMALLEST_GAIN = 5e-6
 """In mean squared share for each question. Below it a statement tells nothing."""
 _SOFTNESS = 0.15
 """Gumbel noise on a statement's log worth, for each degree of temperature."""
+
+
+class _Candidates(NamedTuple):
+    """The statements that could be made of one person. Each array has a row for each."""
+
+    scopes: Ints
+    counts: Floats
+    """Their answers by option, shape (n_candidates, width)."""
+    totals: Floats
+    leads: Ints
+    """The commonest option."""
+    is_listed: Flags
+    """Whether it would be one item of a list."""
+    is_named: Flags
+    """The options that it would name, shape (n_candidates, width)."""
+    surprises: Floats
+    """The shares that it states, less those that traits predict, shape (n_candidates, width)."""
+
+
+class _Layout(NamedTuple):
+    """Where each candidate would stand, and its cost in characters. Each array has shape (n_candidates,)."""
+
+    line_of: Ints
+    is_listed: Flags
+    item_lengths: Ints
+    line_lengths: Ints
+    """The rest of its line, which only the first item of a list pays for."""
 
 
 class Writer:
@@ -86,73 +115,95 @@ class Writer:
     def _statements(
         self, questions: Ints, choices: Ints, by_traits: Floats, room: int, temperature: float, seed: int
     ) -> list[Statement]:
+        """The statements that best correct `by_traits`, shape (n_questions, width), in `room` characters."""
         chosen = np.eye(by_traits.shape[1], dtype=np.float32)[choices]
+        candidates = self._candidates(questions, chosen, by_traits)
+        if candidates is None:
+            return []
+        search = self._search(candidates, questions, chosen - by_traits[questions])
+        layout = self._layout(candidates)
+        favour = _favour(len(candidates.scopes), temperature, seed)
+        lines: dict[int, list[int]] = {}
+        for place in _choose(search, layout, favour, room, is_first=self._is_general(candidates, len(questions))):
+            lines.setdefault(int(layout.line_of[place]), []).append(place)
+        # A line on one answer would give it away.
+        return [self._statement(candidates, places) for places in lines.values() if candidates.totals[places].sum() > 1]
+
+    def _candidates(self, questions: Ints, chosen: Floats, by_traits: Floats) -> _Candidates | None:
+        """Count the answers in each scope, and keep the scopes with enough for a line or a place in a list."""
         counts = self._is_member[questions].T @ chosen
         totals, lead_counts = counts.sum(axis=1), counts.max(axis=1, initial=0)
         is_listed = self._can_be_listed & (totals <= _MOST_IN_A_LIST) & (lead_counts >= _LEAST_LISTED_SHARE * totals)
         has_own_line = (totals >= _FEWEST_FOR_A_LINE) | (~self._can_be_listed & (lead_counts > 1))
         scopes = np.flatnonzero((totals > 0) & (is_listed | has_own_line))
         if not len(scopes):
-            return []
+            return None
         counts, totals, is_listed = counts[scopes], totals[scopes], is_listed[scopes]
         expected = self._scoped.weights[scopes] @ by_traits
         is_named = _named_options(counts, expected, is_listed)
         surprises = completed(counts / totals[:, None], is_named, expected) - expected
+        return _Candidates(scopes, counts, totals, counts.argmax(axis=1), is_listed, is_named, surprises)
 
+    def _search(self, candidates: _Candidates, questions: Ints, residuals: Floats) -> "_Search":
+        """`residuals` holds each answer less what traits predict, shape (n_answers, width)."""
+        scopes = candidates.scopes
         kernel = self._habits.kernel(questions)
         kernel.flat[:: len(kernel) + 1] += self._habits.unexplained
-        answer_weights = Cholesky(kernel).solve(chosen - by_traits[questions])
-        deviations = self._habits.noise_deviations(self._scoped.sizes[scopes], self._scoped.spreads[scopes], totals)
-        pairs = scopes[:, None], scopes
-        at_answers = self._scoped.covariances[scopes].take(questions, axis=1)
-        ideal = chosen - by_traits[questions] - self._habits.unexplained * answer_weights
+        answer_weights = Cholesky(kernel).solve(residuals)
+        ideal = residuals - self._habits.unexplained * answer_weights
+
+        # The distance from the ideal is measured over the whole survey, and over the person's own questions.
         survey_weight, own_weight = 1 - _OWN_QUESTIONS, _OWN_QUESTIONS / len(questions)
-        search = _Search(
-            covariance=self._scoped.signal[pairs]
-            + self._scoped.noise_correlation[pairs] * np.outer(deviations, deviations),
-            gram=survey_weight * self._gram[pairs] + own_weight * at_answers @ at_answers.T,
-            surprises=surprises,
-            toward_ideal=survey_weight * self._with_answers[questions].take(scopes, axis=1).T @ answer_weights
-            + own_weight * at_answers @ ideal,
+        at_answers = self._scoped.covariances[scopes].take(questions, axis=1)
+        over_survey = self._with_answers[questions].take(scopes, axis=1).T
+        return _Search(
+            covariance=self._covariance(candidates),
+            gram=survey_weight * self._gram[scopes[:, None], scopes] + own_weight * at_answers @ at_answers.T,
+            surprises=candidates.surprises.copy(),
+            toward_ideal=survey_weight * over_survey @ answer_weights + own_weight * at_answers @ ideal,
         )
 
-        leads = counts.argmax(axis=1)
-        # Listed scopes with one opening and one option share a line. Each other scope has a line of its own.
-        line_of = np.where(is_listed, self._families[scopes] * counts.shape[1] + leads, -1 - np.arange(len(scopes)))
-        clause_lengths = ((self._option_lengths[scopes] + _CLAUSE_OVERHEAD) * is_named).sum(axis=1) - _CLAUSE_OVERHEAD
-        line_lengths = self._opening_lengths[scopes] + _LINE_OVERHEAD + clause_lengths
-        favour = np.ones(len(scopes))
-        if temperature:
-            favour = np.exp(_SOFTNESS * temperature * np.random.default_rng(seed).gumbel(size=len(scopes)))
-        # Their general habit comes first: the link needs it, and it shows how many answers stand behind the persona.
-        is_general = (2 * totals >= len(questions)) & (totals == totals.max()) & ~self._can_be_listed[scopes]
-        lines: dict[int, list[int]] = {}
-        for place in _choose(
-            search, line_of, self._item_lengths[scopes], line_lengths, is_listed, favour, room, is_general
-        ):
-            lines.setdefault(int(line_of[place]), []).append(place)
-        return [
-            self._statement(
-                [self._scopes[scope] for scope in scopes[places]],
-                self._options[scopes[places[0]]],
-                counts[places].sum(axis=0),
-                is_named[places[0]],
-                int(leads[places[0]]),
-            )
-            for places in lines.values()
-            # A line on one answer would give it away.
-            if totals[places].sum() > 1
-        ]
+    def _covariance(self, candidates: _Candidates) -> Floats:
+        """Between the candidates' observed shares, shape (n_candidates, n_candidates)."""
+        scoped, scopes = self._scoped, candidates.scopes
+        deviations = self._habits.noise_deviations(scoped.sizes[scopes], scoped.spreads[scopes], candidates.totals)
+        pairs = scopes[:, None], scopes
+        return np.asarray(scoped.signal[pairs] + scoped.noise_correlation[pairs] * np.outer(deviations, deviations))
 
-    def _statement(
-        self, scopes: list[Scope], options: tuple[str, ...], counts: Floats, is_named: Flags, lead: int
-    ) -> Statement:
-        others = sorted(
-            (option for option in np.flatnonzero(is_named).tolist() if option != lead),
-            key=lambda option: -counts[option],
+    def _layout(self, candidates: _Candidates) -> _Layout:
+        """Listed scopes with one opening and one option share a line. Each other scope has a line of its own."""
+        scopes = candidates.scopes
+        shared_lines = self._families[scopes] * self._population.width + candidates.leads
+        own_lines = -1 - np.arange(len(scopes))
+        clause_lengths = ((self._option_lengths[scopes] + _CLAUSE_OVERHEAD) * candidates.is_named).sum(axis=1)
+        return _Layout(
+            line_of=np.where(candidates.is_listed, shared_lines, own_lines),
+            is_listed=candidates.is_listed,
+            item_lengths=self._item_lengths[scopes],
+            line_lengths=self._opening_lengths[scopes] + _LINE_OVERHEAD + clause_lengths - _CLAUSE_OVERHEAD,
         )
+
+    def _is_general(self, candidates: _Candidates, n_answers: int) -> Flags:
+        """Which candidates cover most of the answers. The link needs one, and it shows how many answers there are."""
+        totals = candidates.totals
+        is_widest = (2 * totals >= n_answers) & (totals == totals.max())
+        return np.asarray(is_widest & ~self._can_be_listed[candidates.scopes])
+
+    def _statement(self, candidates: _Candidates, places: list[int]) -> Statement:
+        """The one line of the candidates at these places."""
+        scopes, counts = candidates.scopes[places], candidates.counts[places].sum(axis=0)
+        options, lead = self._options[scopes[0]], int(candidates.leads[places[0]])
+        others = [option for option in np.flatnonzero(candidates.is_named[places[0]]).tolist() if option != lead]
+        others.sort(key=lambda option: -counts[option])
         clauses = tuple((options[option], int(counts[option])) for option in (lead, *others))
-        return Statement(listing(scopes), clauses, int(counts.sum()))
+        return Statement(listing([self._scopes[scope] for scope in scopes]), clauses, int(counts.sum()))
+
+
+def _favour(n_candidates: int, temperature: float, seed: int) -> Floats:
+    """A random factor on each candidate's worth."""
+    if not temperature:
+        return np.ones(n_candidates)
+    return np.exp(_SOFTNESS * temperature * np.random.default_rng(seed).gumbel(size=n_candidates))
 
 
 def _named_options(counts: Floats, expected: Floats, is_listed: Flags) -> Flags:
@@ -191,17 +242,9 @@ class _Search:
         self._gram -= self._gram[:, place, None] * regression.T
 
 
-def _choose(
-    search: _Search,
-    line_of: Ints,
-    item_lengths: Ints,
-    line_lengths: Ints,
-    is_listed: Flags,
-    favour: Floats,
-    room: int,
-    is_first: Flags,
-) -> list[int]:
+def _choose(search: _Search, layout: _Layout, favour: Floats, room: int, *, is_first: Flags) -> list[int]:
     """Greedily take the statements with the most gain for their length, while they fit in `room` characters."""
+    line_of, is_listed, item_lengths, line_lengths = layout
     taken: list[int] = []
     line_lengths, is_open = line_lengths.copy(), np.ones(len(line_of), dtype=bool)
     while True:
