@@ -21,7 +21,7 @@ from narriva.embedded.crowd import even_shares, plausible_shares
 from narriva.embedded.factor_analysis import contrast_basis
 from narriva.embedded.linear_algebra import Cholesky
 from narriva.embedded.population import Population, Trait
-from narriva.embedded.trait_names import questions_by_name
+from narriva.embedded.trait_names import cited_questions
 from narriva.personas.journal import Journal
 from narriva.personas.persona import Persona
 from narriva.personas.statements import sentences
@@ -170,11 +170,11 @@ def _choice_model(
 
 def _traits(population: Population, loadings: Floats) -> tuple[Trait, ...]:
     """A name that cites a question and an option tells the sign of a loading, so it goes when that loading does."""
-    cited = questions_by_name(population.questions, population.traits)
     traits = []
     for place, trait in enumerate(population.traits):
         names = (trait.name, *trait.earlier_names)
-        kept = [name for name in names if not cited[name] or loadings[cited[name], :, place].any()]
+        cited = {name: cited_questions(name, population.questions, population.loadings[:, :, place]) for name in names}
+        kept = [name for name in names if loadings[cited[name], :, place].any(axis=1).all()]
         name = trait.name if trait.name in kept else f"Unnamed trait {place + 1}"
         traits.append(Trait(name, tuple(earlier for earlier in trait.earlier_names if earlier in kept)))
     return tuple(traits)

@@ -3,7 +3,7 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 
 from narriva.text import fold
@@ -19,6 +19,20 @@ _STOP_WORDS = frozenset(
     "should so some than that the their them then there these they this those to us very was we were what when where "
     "which who why will with would you your".split()
 )
+_FILLERS = frozenset(
+    "above after ask asked before below best between consider describe describes don't during e.g etc even ever "  # noqa: SIM905
+    "example feel general get given here i'd i'll it's just like made make many more nearly now number often only "
+    "other over own really same say see select shown such think through throughout today under up use used using "
+    "versus want whether while without yourself myself".split()
+)
+"""Words that help to compare questions, but name no topic."""
+_LINKS = frozenset({"of", "and", "or"})
+_DETERMINERS = frozenset({"a", "an", "the", "your", "my", "their", "this", "these", "what", "which", "following"})
+_BEFORE_A_VERB = frozenset({"i", "you", "we", "they", "it", "that", "would", "will", "can", "could", "should", "be"})
+_NOT_NOUNS = ("ted", "ded", "med", "ned", "sed", "ged", "ally", "tly", "ely")
+_AFTER_A_DETERMINER = 1.3
+_AT_THE_START = 1.35
+_FOR_EACH_BREAK = 0.45
 
 
 @lru_cache(maxsize=50_000)
@@ -43,20 +57,42 @@ class Rarity:
         norm = math.hypot(*weights.values())
         return {word: weight / norm for word, weight in weights.items()}
 
-    def key_phrases(self, text: str, longest: int) -> list[str]:
-        """Return the runs of whole words in the text that have at most `longest` characters, most telling first."""
-        scores: dict[str, float] = {}
-        for clause in _CLAUSE_END.split(text):
-            words = [word for word in _WORD.finditer(clause) if content_words(word[0])]
-            for place, first in enumerate(words):
-                score = 0.0
-                for last in words[place:]:
-                    phrase = clause[first.start() : last.end()]
-                    if len(phrase) > longest:
-                        break
-                    score += self(fold(last[0]))
-                    scores[phrase] = score - len(phrase) / longest
-        return sorted(scores, key=lambda phrase: -scores[phrase])
+
+def key_phrases(text: str, longest: int, weight: Callable[[str], float]) -> list[str]:
+    """Return the runs of whole words that have at most `longest` characters, the best name for the text first.
+
+    A run scores the weights of its folded words, less where it does not read as a whole noun phrase.
+    """
+    scores: dict[str, float] = {}
+    for clause in _CLAUSE_END.split(text):
+        matches = list(_WORD.finditer(clause))
+        words = [fold(match[0]) for match in matches]
+        telling = [place for place, word in enumerate(words) if _is_telling(word)]
+        for number, first in enumerate(telling):
+            total = 0.0
+            for size, last in enumerate(telling[number:], 1):
+                phrase = clause[matches[first].start() : matches[last].end()]
+                if len(phrase) > longest:
+                    break
+                total += weight(words[last])
+                score = total / math.sqrt(size) * _wholeness(words, first, last)
+                is_opening = text.startswith(phrase)
+                scores[phrase] = max(scores.get(phrase, 0), score * (_AT_THE_START if is_opening else 1))
+    return sorted(scores, key=lambda phrase: -scores[phrase])
+
+
+def _is_telling(word: str) -> bool:
+    return len(word) > 1 and word not in _STOP_WORDS and word not in _FILLERS
+
+
+def _wholeness(words: Sequence[str], first: int, last: int) -> float:
+    """How much the words from `first` to `last` look like a noun phrase, judged by the small words around them."""
+    before = words[first - 1] if first else ""
+    after = words[last + 1] if last + 1 < len(words) else ""
+    goes_on = _is_telling(after) and not after.endswith(_NOT_NOUNS)
+    breaks = [_is_telling(before), goes_on, before in _BEFORE_A_VERB, words[last].endswith(_NOT_NOUNS)]
+    breaks += [not _is_telling(word) and word not in _LINKS for word in words[first:last]]
+    return (_AFTER_A_DETERMINER if before in _DETERMINERS else 1) * _FOR_EACH_BREAK ** sum(breaks)
 
 
 def abbreviations(texts: Sequence[str], longest: int) -> dict[str, str]:
@@ -69,7 +105,7 @@ def abbreviation(text: str, folded_texts: Sequence[str], rarity: Rarity, longest
     for limit in (longest, 2 * longest):
         if len(text) <= limit + longest // 2:
             return text
-        for phrase in rarity.key_phrases(text, limit):
+        for phrase in key_phrases(text, limit, rarity):
             if sum(fold(phrase) in other for other in folded_texts) == 1:
                 return (
                     f"{'' if text.startswith(phrase) else ELLIPSIS}{phrase}{'' if text.endswith(phrase) else ELLIPSIS}"
@@ -81,7 +117,11 @@ def shortened(text: str, longest: int) -> str:
     """Return the text, or as many of its first words as fit and an ellipsis."""
     if len(text) <= longest:
         return text
-    return text[:longest].partition(' "')[0].rsplit(" ", 1)[0].rstrip(",:") + ELLIPSIS
+    words = text[: longest + 1].split(" ")[:-1] or [text[:longest]]
+    # It stops before a quotation, which could not be closed, and on a word that carries meaning.
+    words = " ".join(words).partition(' "')[0].split(" ")
+    telling = [place for place, word in enumerate(words) if word.lower() not in _STOP_WORDS]
+    return " ".join(words[: max(telling, default=len(words)) + 1]).rstrip(",:;") + ELLIPSIS
 
 
 def is_named_by(name: str, text: str) -> bool:

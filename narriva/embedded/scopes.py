@@ -22,6 +22,7 @@ from narriva.text import fold
 ALL_OF, LIKE, MENTIONING = "On all of", "On questions like", "On questions that mention"
 _LONGEST_VALUE = 18
 _LONGEST_WORDING = 40
+_LONGEST_EXAMPLE = 60
 _MOST_SAYABLE = 1_200
 _MOST_VALUES = 500
 _FEWEST_FOR_A_WORD = 2
@@ -141,7 +142,7 @@ class Scopes:
 
     def _scale_scopes(self) -> Iterator[Scope]:
         for members in self.by_scale(range(len(self._questions))):
-            item = shortened(min((self._questions[row].text for row in members), key=len), _LONGEST_WORDING)
+            item = shortened(min((self._questions[row].text for row in members), key=len), _LONGEST_EXAMPLE)
             if len(members) > 1:
                 yield from self._on_each_scale(LIKE, item, self._on_scale_of(fold(item)))
 

@@ -1,95 +1,211 @@
-"""Names each trait from the survey's own structure: a grid, a context value or its leading questions."""
+"""Names each trait from the survey's own structure.
 
-from collections.abc import Iterator, Sequence
+A name is a topic and a leaning, as in `text messages, phone calls ("very sensitive")`. The topic is a grid, a context
+value or phrases of the leading questions. The leaning is what people at a higher level answer more often there.
+"""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from narriva.arrays import Floats, Ints
-from narriva.embedded.features import context_values
-from narriva.embedded.phrases import ELLIPSIS, Rarity
-from narriva.embedded.population import Trait
+from narriva.embedded.features import context_values, full_wording
+from narriva.embedded.phrases import ELLIPSIS, Rarity, content_words, key_phrases, shortened
 from narriva.personas.trait_lines import NAME_SEPARATOR
+from narriva.surveys.labels import is_off_scale
 from narriva.surveys.question import Question
 from narriva.text import fold
 
-_LONGEST_TOPIC = 34
-_LONGEST_OPTION = 26
-_GROUP_SHARE = 0.5
-"""A group names a trait if it holds this much of the trait's strength, and all of it leans the same way."""
+LONGEST_NAME = 56
+EXTREME, COMMONEST = "extreme answers", "the usual answers"
+_LONGEST_OPTION = 24
+_LONGEST_ITEM = 300
+_WHOLE_GRID = " in general"
+_ENDINGS = " .:?"
+_MOST_LEADING = 3
+_MOST_TRIED = 12
+_LEADING_SHARE = 0.5
+"""A question leads with the strongest if it has this much of its strength."""
+_GRID_SHARE = 0.5
+"""A grid names a trait if what its items have in common is this much of the trait's strength."""
+_GRID_EVENNESS = 0.8
+"""And this much of the grid's. Otherwise the trait is about some of the items."""
+_END_SHARE = 0.3
+"""An end of a scale counts as moved if it moves this much, against the option that moves most."""
+_ASIDE = re.compile(r"[—–]|\b(?:such as|for example|e\.g\.|i\.e\.)")
+
+
+class _Group(NamedTuple):
+    """The questions on one scale that share a context value or, with no column, a grid's stem."""
+
+    column: str
+    text: str
+    rows: Ints
+
+
+class _Leaning(NamedTuple):
+    text: str
+    sign: float
+    """Turns the trait so that a higher level means more of this."""
 
 
 def name_traits(questions: Sequence[Question], crowd: Floats, share_loadings: Floats) -> tuple[list[str], Floats]:
-    """Return each trait's name, and the sign that makes a higher level mean more of the option in its name."""
-    effects = share_loadings / np.sqrt(np.maximum(crowd, 1e-9))[:, :, None]
-    rarity, groups = Rarity(question.text for question in questions), _groups(questions)
+    """Return each trait's name, and the sign that makes a higher level mean more of the leaning in its name."""
+    rarity, groups = Rarity(question.item for question in questions), _groups(questions)
     names: list[str] = []
     signs = []
-    for effect in np.moveaxis(effects, 2, 0):
-        candidates = _candidates(questions, groups, effect, rarity)
-        name, sign = next(candidates, (f"trait {len(names) + 1}", 1.0))
-        while fold(name) in map(fold, names):
-            name, sign = next(candidates, (f"{name} {len(names) + 1}", sign))
+    for loadings in np.moveaxis(share_loadings, 2, 0):
+        taken = set(map(fold, names))
+        candidates = _Namer(questions, crowd, loadings, rarity).names(groups)
+        unnamed = f"trait {len(names) + 1}", 1.0
+        name, sign = next(((name, sign) for name, sign in candidates if fold(name) not in taken), unnamed)
         names.append(name)
         signs.append(sign)
     return names, np.array(signs)
 
 
-def questions_by_name(questions: Sequence[Question], traits: Sequence[Trait]) -> dict[str, list[int]]:
-    """Return the questions that each present or earlier name cites. One that somebody wrote cites none."""
-    rarity = Rarity(question.text for question in questions)
-    cited: dict[str, list[int]] = {name: [] for trait in traits for name in (trait.name, *trait.earlier_names)}
-    topics = [(topic, rows.tolist()) for (topic, _), rows in _groups(questions).items()]
-    topics += [(question.item or question.text, [row]) for row, question in enumerate(questions)]
-    for topic, rows in topics if traits else ():
-        opening = _opening(_topic(topic, rarity))
-        for name in cited:
-            if name.startswith(opening):
-                cited[name] += rows
+def cited_questions(name: str, questions: Sequence[Question], loadings: Floats) -> list[int]:
+    """Return the trait's leading questions whose words an automatic name takes up. One without a leaning cites none."""
+    topic, _, leaning = name.rpartition(" (")
+    if not topic or not leaning.endswith(")"):
+        return []
+    words = set(content_words(topic))
+    strongest_first = np.argsort(-(loadings**2).sum(axis=1), kind="stable")[: 5 * _MOST_TRIED].tolist()
+    words_of = {row: set(content_words(full_wording(questions[row]))) for row in strongest_first}
+    cited = []
+    while any(words & held for held in words_of.values()):
+        cited.append(max(words_of, key=lambda row: len(words & words_of[row])))
+        words -= words_of[cited[-1]]
     return cited
 
 
-def _groups(questions: Sequence[Question]) -> dict[tuple[str, tuple[str, ...]], Ints]:
-    """The questions of each grid and of each context value, by topic and scale."""
+def _groups(questions: Sequence[Question]) -> list[_Group]:
     columns = context_values(questions)
-    groups: dict[tuple[str, tuple[str, ...]], list[int]] = {}
+    members: dict[tuple[str, str, tuple[str, ...]], list[int]] = {}
     for row, question in enumerate(questions):
-        for topic in (question.stem, *(value for name, value in question.context if name in columns)):
-            if topic:
-                groups.setdefault((topic, question.labels), []).append(row)
-    return {key: np.array(rows) for key, rows in groups.items() if len(rows) > 1}
+        context = [(column, value) for column, value in question.context if column in columns]
+        for column, text in context or [("", question.stem)]:
+            if text:
+                members.setdefault((column, text, question.labels), []).append(row)
+    return [_Group(column, text, np.array(rows)) for (column, text, _), rows in members.items() if len(rows) > 1]
 
 
-def _candidates(
-    questions: Sequence[Question], groups: dict[tuple[str, tuple[str, ...]], Ints], effect: Floats, rarity: Rarity
-) -> Iterator[tuple[str, float]]:
-    """Yield names with their signs, best first. `effect` has shape (n_questions, width)."""
-    strength = (effect**2).sum(axis=1)
-    if not strength.any():
-        return
-    shares = {key: len(rows) * (effect[rows].mean(axis=0) ** 2).sum() / strength.sum() for key, rows in groups.items()}
-    for key in sorted(shares, key=lambda key: -shares[key]):
-        if shares[key] < _GROUP_SHARE:
-            break
-        rows = groups[key]
-        yield _name(_topic(key[0], rarity), questions[rows[0]], effect[rows].mean(axis=0))
-    for row in np.argsort(-strength, kind="stable")[:10]:
-        yield _name(_topic(questions[row].item or questions[row].text, rarity), questions[row], effect[row])
+class _Namer:
+    """Names one trait, from how much it moves each option's share: `loadings`, of shape (n_questions, width)."""
+
+    def __init__(self, questions: Sequence[Question], crowd: Floats, loadings: Floats, rarity: Rarity) -> None:
+        self._questions = questions
+        self._crowd = crowd
+        self._loadings = loadings
+        self._rarity = rarity
+        self._effects = loadings / np.sqrt(np.maximum(crowd, 1e-9))
+        self._strengths = (self._effects**2).sum(axis=1)
+        self._strongest_first: list[int] = np.argsort(-self._strengths, kind="stable")[: 5 * _MOST_TRIED].tolist()
+        self._word_strengths: Counter[str] = Counter()
+        for row in self._strongest_first:
+            self._word_strengths.update(dict.fromkeys(content_words(_subject(questions[row])), self._strengths[row]))
+
+    def names(self, groups: Sequence[_Group]) -> Iterator[tuple[str, float]]:
+        """Yield names with their signs, best first."""
+        if not self._strengths.any():
+            return
+        for group in sorted(groups, key=lambda group: -self._common_strength(group))[:_MOST_TRIED]:
+            if self._is_about(group):
+                leaning = self._leaning(group.rows[0], self._loadings[group.rows].mean(axis=0))
+                yield _name(self._group_topic(group, _room(leaning)), leaning)
+        for place in range(min(_MOST_TRIED, len(self._strongest_first))):
+            rows, leaning = self._leading(self._strongest_first[place:])
+            yield _name(self._questions_topic(rows, _room(leaning)), leaning)
+
+    def _common_strength(self, group: _Group) -> float:
+        return len(group.rows) * float((self._effects[group.rows].mean(axis=0) ** 2).sum())
+
+    def _is_about(self, group: _Group) -> bool:
+        if group.column:
+            return bool(self._questions[self._strongest_first[0]].context)
+        common = self._common_strength(group)
+        is_even = common >= _GRID_EVENNESS * self._strengths[group.rows].sum()
+        return bool(is_even and common >= _GRID_SHARE * self._strengths.sum())
+
+    def _leading(self, rows: Sequence[int]) -> tuple[list[int], _Leaning]:
+        """The first of these questions and the next few that lean the same way, with that leaning."""
+        first = rows[0]
+        strong = [row for row in rows if self._strengths[row] >= _LEADING_SHARE * self._strengths[first]]
+        leanings = {row: self._leaning(row, self._loadings[row]) for row in strong}
+        alike = [row for row in strong if leanings[row] == leanings[first]]
+        if len(alike) == 1 and len(strong) >= _MOST_LEADING:
+            # Each has options of its own, as in a quiz.
+            leading = strong[:_MOST_LEADING]
+            usual = self._crowd[leading].argmax(axis=1)
+            is_usual = np.abs(self._loadings[leading]).argmax(axis=1) == usual
+            signs = set(np.sign(self._loadings[leading, usual]).tolist())
+            if is_usual.all() and len(signs) == 1:
+                return leading, _Leaning(COMMONEST, signs.pop())
+        return alike[:_MOST_LEADING], leanings[first]
+
+    def _leaning(self, row: int, loadings: Floats) -> _Leaning:
+        """Both ends of a scale, else the end that it runs toward, else the option that moves most."""
+        question = self._questions[row]
+        choice = int(np.abs(loadings).argmax())
+        steps = [place for place, option in enumerate(question.options) if not is_off_scale(option)]
+        if question.ordered and len(steps) > 2 and choice in steps:
+            ends = loadings[[steps[0], steps[-1]]]
+            if np.abs(ends).min() >= _END_SHARE * abs(loadings[choice]) and ends[0] * ends[1] > 0:
+                return _Leaning(EXTREME, float(np.sign(ends[0])))
+            if np.count_nonzero(np.diff(loadings[steps] > 0)) == 1:
+                choice = steps[0] if abs(ends[0]) >= abs(ends[1]) else steps[-1]
+        option = shortened(question.options[choice], _LONGEST_OPTION)
+        return _Leaning(f'"{option}"', -1.0 if loadings[choice] < 0 else 1.0)
+
+    def _group_topic(self, group: _Group, room: int) -> str:
+        whole = f"when {group.column} is {group.text}" if group.column else group.text.rstrip(_ENDINGS)
+        if len(whole) <= room:
+            return whole
+        if group.column:
+            return group.text if len(group.text) <= room else _phrase(group.text, room, self._rarity)
+        # The leaning already says what the scale is about.
+        scale_words = content_words(" ".join(self._questions[group.rows[0]].options))
+        phrase = _phrase(group.text, room, lambda word: word not in scale_words)
+        return phrase + _WHOLE_GRID if len(phrase + _WHOLE_GRID) <= room else phrase
+
+    def _questions_topic(self, rows: Sequence[int], room: int) -> str:
+        """A phrase for each question, as far as they differ and fit. One phrase alone gives way to a short wording."""
+        texts = [_subject(self._questions[row]) for row in rows]
+        phrases: list[str] = []
+        for text in texts:
+            phrase = _phrase(text, room, self._word_weight)
+            is_new = not any(set(content_words(phrase)) & set(content_words(other)) for other in phrases)
+            if not phrases or (is_new and len(", ".join([*phrases, phrase])) <= room):
+                phrases.append(phrase)
+        wording = texts[0].partition(" (")[0].rstrip(_ENDINGS)
+        return wording if len(phrases) == 1 and phrases[0] in wording and len(wording) <= room else ", ".join(phrases)
+
+    def _word_weight(self, word: str) -> float:
+        """A word weighs more if it is rare in the survey, and if the trait's strong questions hold it."""
+        return 0 if word.isdigit() else self._rarity(word) * math.sqrt(self._word_strengths[word])
 
 
-def _name(topic: str, question: Question, effect: Floats) -> tuple[str, float]:
-    choice = int(np.abs(effect).argmax())
-    option = question.options[choice]
-    if len(option) > _LONGEST_OPTION:
-        option = option[:_LONGEST_OPTION].rsplit(" ", 1)[0].rstrip(",") + ELLIPSIS
-    return f'{_opening(topic)}{option.replace(NAME_SEPARATOR, ", ")}")', float(np.sign(effect[choice]))
+def _subject(question: Question) -> str:
+    """The part of the wording that says what a question is about. An item such as "(2 of 4)" needs its stem."""
+    has_words = any(map(str.isalpha, content_words(question.item)))
+    if question.stem and (not has_words or len(question.item) > _LONGEST_ITEM):
+        return question.stem
+    return _ASIDE.split(question.item)[0].strip() or question.text
 
 
-def _opening(topic: str) -> str:
-    return f'{topic.replace(NAME_SEPARATOR, ", ")} ("'
+def _phrase(text: str, room: int, weight: Callable[[str], float]) -> str:
+    return next(iter(key_phrases(text, room, weight)), shortened(text, room - len(ELLIPSIS)))
 
 
-def _topic(text: str, rarity: Rarity) -> str:
-    text = text.rstrip(" .:?")
-    if len(text) <= _LONGEST_TOPIC:
-        return text
-    return next(iter(rarity.key_phrases(text, _LONGEST_TOPIC)), text[:_LONGEST_TOPIC] + ELLIPSIS)
+def _room(leaning: _Leaning) -> int:
+    return LONGEST_NAME - len(f" ({leaning.text})")
+
+
+def _name(topic: str, leaning: _Leaning) -> tuple[str, float]:
+    # A line that began with "#" would be a heading.
+    name = f"{topic.lstrip('# ')} ({leaning.text})".strip()
+    return name.replace(NAME_SEPARATOR, ", "), leaning.sign

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from narriva.personas.statements import readings, render, sentences, without_comments
+from narriva.personas.trait_lines import parse_trait_line, single_lines, without_traits
 from narriva.surveys.question import Answer, Question
 
 _OWN_WORDS_HEADING = "In my own words"
@@ -28,7 +29,7 @@ class Journal:
     added: list[str] = field(default_factory=list)
     """The lines that the person wrote."""
     muted: list[str] = field(default_factory=list)
-    """The scopes in which the person changed or deleted a line."""
+    """The scopes and traits on which the person changed or deleted a line."""
     trials: list[tuple[float, ...] | None] = field(default_factory=list)
     """For each recorded answer, the `selective.Trial` that tells how it had been predicted, or None."""
 
@@ -61,12 +62,17 @@ class Journal:
         """What the engine wrote, with the person's edits."""
         if not self.added and not self.muted:
             return self.written
-        kept = [(heading, line) for heading, line in _with_headings(self.written) if _scope(line) not in self.muted]
+        lines = [(heading, without_traits(line, self._is_muted)) for heading, line in _with_headings(self.written)]
+        kept = [(heading, line) for heading, line in lines if line]
         return render([*kept, *((_OWN_WORDS_HEADING, line) for line in self.added)])
+
+    def _is_muted(self, line: str) -> bool:
+        return _scope(line) in self.muted
 
     def take_edits(self, before: str, after: str) -> None:
         """Note the difference between two texts as the person's own doing."""
-        old, new = sentences(before), sentences(after)
+        # Traits that share a line are compared one by one, so that an edit to one leaves the others free to move.
+        old, new = ([single for line in sentences(text) for single in single_lines(line)] for text in (before, after))
         self.added = [line for line in self.added if line in new or line not in old]
         self.added += [line for line in new if line not in old and line not in self.added]
         self.muted = sorted({*self.muted, *(_scope(line) for line in set(old) ^ set(new))})
@@ -94,4 +100,6 @@ def _with_headings(text: str) -> Iterator[tuple[str, str]]:
 
 
 def _scope(line: str) -> str:
+    if parsed := parse_trait_line(line):
+        return f"trait: {parsed[0]}"
     return next((statement.scope for statement in readings(line)), line)

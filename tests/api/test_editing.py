@@ -7,7 +7,7 @@ import pytest
 
 import narriva
 from narriva.personas.statements import readings, sentences
-from narriva.surveys.question import Question
+from narriva.personas.trait_lines import parse_trait_line
 from narriva.text import fold
 from tests.tables import OPTIONS, asks_for, chances, small_table
 
@@ -24,12 +24,12 @@ def add(panel, line):
 
 def effects(panel, edit):
     """For each statement, what an edit does to the mean probabilities of the questions in its scope."""
-    scopes = {fold(name): texts for name, texts in narriva.scopes(panel).items()} | {"": list(ASKS.question)}
+    engine = panel.engine
     for text in [persona.statements for persona in panel.learned().values()][:12]:
-        for line in sentences(text):
+        for line in (line for line in sentences(text) if not parse_trait_line(line)):
             said = next(readings(line))
             place = list(map(fold, OPTIONS)).index(said.counts[0][0])
-            asked = [Question.of(wording, OPTIONS) for wording in scopes[said.scope]]
+            asked = [engine.population.questions[row] for rows in engine.scopes.resolve(said.scope) for row in rows]
             before, after = (
                 np.mean(panel.engine.predict(own, asked), axis=0) for own in (text, edit(text, line, said, place))
             )
@@ -38,8 +38,7 @@ def effects(panel, edit):
 
 def test_changing_a_statements_option_moves_its_scope_toward_that_option(compiled):
     def edit(text, line, said, place):
-        opening = f"{said.scope}: " if said.scope else "Usually answers "
-        return text.replace(line, f'{opening}"{OPTIONS[place - 1]}" ({said.total} of {said.total}).')
+        return text.replace(line, f'{said.scope}: "{OPTIONS[place - 1]}" ({said.total} of {said.total}).')
 
     moves = np.array([(after - before)[place - 1] for _, place, before, after in effects(compiled, edit)])
     assert (moves > 0).all()
@@ -59,6 +58,38 @@ def test_deleting_a_unanimous_statement_weakens_its_option(compiled):
 def test_an_added_statement_needs_no_counts(compiled, option):
     personas = {NAME: f'Usually answers "Deny" (20 of 40).\nOn Photos: usually "{option}"'}
     assert narriva.predict(compiled, ASKS[ASKS.data == "Photos"], personas=personas).answer.mode()[0] == option
+
+
+@pytest.mark.parametrize(
+    ("line", "scope"),
+    [
+        ('Usually answers "Deny" (19 of 37).', "data == data"),
+        ('Only ever answers "Deny" (9 of 9).', "data == data"),
+        ('On Photos: "Deny" (3 of 5), then "Allow" (2).', "data == 'Photos'"),
+        ('When recipient is "a bank": "Deny" (8 of 9), far more than most.', "recipient == 'a bank'"),
+        ('On Photos, when recipient is "a bank": "Deny" (3 of 3).', "data == 'Photos' and recipient == 'a bank'"),
+        ("* on photos: “deny”", "data == 'Photos'"),
+    ],
+)
+def test_each_documented_form_of_statement_is_read(compiled, line, scope):
+    opposite = line.replace("Allow", "Ask me each time").replace("Deny", "Allow").replace("deny", "allow")
+    denying, allowing = (
+        chances(narriva.predict(compiled, ASKS.query(scope), personas={NAME: text})) for text in (line, opposite)
+    )
+    assert denying[:, 2].mean() > allowing[:, 2].mean() + 0.1
+
+
+@pytest.mark.slow
+def test_a_changed_level_and_an_added_statement_outlive_recorded_answers(panel):
+    name = panel.engine.population.traits[0].name
+    lines = [f"{name}: typical.", 'On Photos: "Deny" (3 of 5), then "Allow" (2).']
+    add(panel, "\n".join(lines))
+    person = narriva.open_person(panel.path, NAME)
+    for question in panel.questions[:12]:
+        person.record(question, "Allow")
+    shown = narriva.show(panel.path, NAME)
+    assert set(lines) <= set(sentences(shown))
+    assert fold(shown).count(fold(name)) == 1
 
 
 def test_an_unedited_export_loads_as_no_change(panel):

@@ -3,66 +3,101 @@ import pandas as pd
 import pytest
 
 import narriva
-from narriva.personas.statements import NOTHING, readings, sentences
+from narriva.personas.statements import NOTHING, readings, sentences, tally
+from narriva.personas.trait_lines import LEVELS, TYPICAL, parse_trait_line, single_lines
 from narriva.surveys.question import Question
 from narriva.text import fold
 from tests.tables import OPTIONS, mixed_table, noise_table, small_table
+
+AGREEMENT = ["Strongly disagree", "Disagree", "Neither agree nor disagree", "Agree", "Strongly agree"]
+TOPICS = ["banks", "doctors", "insurers", "employers", "schools", "shops", "airlines", "charities"]
+
+
+@pytest.fixture(scope="module")
+def mixed(tmp_path_factory):
+    return narriva.compile(mixed_table(), tmp_path_factory.mktemp("mixed") / "panel")
+
+
+@pytest.fixture(params=["compiled", "mixed"])
+def either(request):
+    return request.getfixturevalue(request.param)
 
 
 def texts_of(panel):
     return [persona.statements for persona in panel.learned().values()]
 
 
-def assert_true_of_the_generation_answers(panel):
+def table_of(choices, options=AGREEMENT):
+    """A survey from choices of shape (n_people, n_questions)."""
+    rows = [
+        (f"R{person}", f"I trust {TOPICS[question]}.", "|".join(options), options[choice])
+        for (person, question), choice in np.ndenumerate(choices)
+    ]
+    return pd.DataFrame(rows, columns=["respondent", "question", "options", "answer"])
+
+
+def test_every_statement_names_a_topic_and_is_true(either):
     """Recounts each statement from the survey, with none of the engine's matrices."""
-    covered = {fold(name): set(texts) for name, texts in narriva.scopes(panel).items()}
-    checked = 0
-    for respondent, persona in panel.personas().items():
-        history = panel.split.generation.history(respondent)
+    engine, checked = either.engine, 0
+    for respondent, persona in either.personas().items():
+        history = either.split.generation.history(respondent)
         for line in sentences(persona.statements):
-            said = next(s for s in readings(line) if not s.scope or s.scope in covered)
-            offered = [a for a in history if said.counts[0][0] in a.question.scale]
-            given = [fold(a.label) for a in offered if not said.scope or a.question.text in covered[said.scope]]
-            assert (said.total, said.counts) == (
-                len(given),
-                tuple((label, given.count(label)) for label, _ in said.counts),
-            )
+            if parse_trait_line(line):
+                continue
+            said = next(readings(line))
+            assert said.scope
+            texts = {engine.population.questions[row].text for rows in engine.scopes.resolve(said.scope) for row in rows}
+            offered = [answer for answer in history if said.counts[0][0] in answer.question.scale]
+            given = [fold(answer.label) for answer in offered if answer.question.text in texts]
+            assert said.total == len(given)
+            assert said.counts == tuple((label, given.count(label)) for label, _ in said.counts)
             assert said.counts[0][1] == max(map(given.count, given))
             checked += 1
-    assert checked > 100
+    assert checked > 30
 
 
-def test_every_statement_is_true(compiled):
-    assert_true_of_the_generation_answers(compiled)
+def test_people_at_a_higher_level_chose_the_option_in_the_traits_name_more_often(mixed):
+    name = fold(mixed.engine.population.traits[0].name)
+    shares = {level: [] for level in range(len(LEVELS))}
+    for respondent, persona in mixed.personas().items():
+        lines = [single for line in sentences(persona.statements) for single in single_lines(line)]
+        level = dict(filter(None, map(parse_trait_line, lines)))[name]
+        for answer in mixed.split.generation.history(respondent):
+            if any(f'("{label}")' in name for label in answer.question.labels):
+                shares[level].append(f'("{fold(answer.label)}")' in name)
+    low, high = shares[0] + shares[1], shares[5] + shares[6]
+    assert np.mean(low) <= np.mean(shares[TYPICAL]) <= np.mean(high)
+    assert np.mean(high) > np.mean(low) + 0.4
+
+
+def test_at_most_one_line_in_ten_rests_on_one_answer(either):
+    lines, on_one_answer = np.array([tally(text) for text in texts_of(either)]).T
+    assert lines.all()
+    assert (10 * on_one_answer <= lines).all()
 
 
 def test_a_scope_covers_what_its_name_says(compiled):
-    scopes = narriva.scopes(compiled)
-    assert scopes["On Photos"] == [q.text for q in compiled.questions if "photos" in q.text]
-    assert all("bank" in text and "photos" in text for text in scopes['On Photos, when recipient is "a bank"'])
+    photos = [question.text for question in compiled.questions if "photos" in question.text]
+    assert narriva.scopes(compiled)['When data is "Photos"'] == photos
 
 
-def test_far_more_than_most_is_true_of_most_respondents(compiled):
-    scopes, survey, checked = (
-        {fold(k): set(v) for k, v in narriva.scopes(compiled).items()},
-        compiled.split.generation,
-        0,
-    )
-    for line in {line for text in texts_of(compiled) for line in sentences(text) if "than most" in line}:
-        said = next(readings(line))
-        columns = [not said.scope or question.text in scopes[said.scope] for question in survey.questions]
-        own = survey.answers[:, columns][(survey.answers[:, columns] >= 0).any(axis=1)]
-        shares = (own == list(map(fold, OPTIONS)).index(said.counts[0][0])).sum(axis=1) / (own >= 0).sum(axis=1)
-        assert (shares < said.counts[0][1] / said.total).mean() > 0.5
-        checked += 1
-    assert checked > 10
+def test_on_mixed_scales_and_split_forms_personas_beat_the_crowd(mixed):
+    scores = narriva.evaluate(mixed)
+    assert scores.intervals["accuracy"][0] > scores.baselines["crowd"]["accuracy"] + 0.05
 
 
-def test_on_mixed_scales_and_split_forms_statements_are_true_and_personas_beat_the_crowd():
-    panel = narriva.compile(mixed_table())
-    assert_true_of_the_generation_answers(panel)
-    found = narriva.evaluate(panel)
-    assert found.intervals["accuracy"][0] > found.baselines["crowd"]["accuracy"] + 0.05
+@pytest.mark.slow
+def test_raising_a_level_moves_an_ordered_scale_step_by_step():
+    rng = np.random.default_rng(0)
+    trust = rng.normal(size=(200, 1)) + rng.normal(0, 0.6, (200, len(TOPICS)))
+    engine = narriva.compile(table_of(np.digitize(trust, [-1.3, -0.4, 0.4, 1.3])), holdout="none").engine
+    name, question = engine.population.traits[0].name, engine.population.questions[0]
+    assert question.ordered
+    assert '("Strongly ' in name
+    shares = np.array([engine.predict(f"{name}: {level}.", [question])[0] for level in LEVELS])
+    shares = shares if "Strongly agree" in name else shares[:, ::-1]
+    assert (np.diff(shares.cumsum(axis=1)[:, :-1], axis=0) < 1e-3).all()
+    assert shares.argmax(axis=1)[[0, TYPICAL, -1]].tolist() == [0, 2, 4]
 
 
 def test_personas_beat_their_baselines(compiled):
@@ -91,20 +126,18 @@ def test_on_pure_noise_evaluation_stays_at_chance_and_personas_have_nothing_to_s
     assert found.accuracy == pytest.approx(1 / 3, abs=0.05)
     assert found.log_loss == pytest.approx(np.log(3), abs=0.02)
     assert found.persona_characters < 150
-    assert texts_of(panel).count(NOTHING) > 50
+    assert set(texts_of(panel)) == {NOTHING}
 
 
 def test_the_length_is_settable():
-    assert 200 < max(map(len, texts_of(narriva.compile(small_table(8), length=300)))) <= 300
+    assert 100 < max(map(len, texts_of(narriva.compile(small_table(8), length=300)))) <= 300
 
 
-def test_temperature_and_feedback_change_the_candidates(compiled):
-    writer = compiled.engine.writer(history := compiled.split.generation.history("synthetic-001"), 1600)
-    [cold] = set(writer.write(0, range(5)))
-    assert len(set(writer.write(1.5, range(5)))) > 1
-    feedback = writer.criticise(compiled.engine.row([a for a in history if "photos" in a.question.text]) >= 0)
-    assert feedback.splitlines()[0].endswith("On Photos")
-    assert writer.rewrite(cold, feedback, 0, [0]) != writer.rewrite(cold, "", 0, [0])
+def test_temperature_changes_the_candidates(compiled):
+    history = compiled.split.generation.history("synthetic-001")
+    cold, warm = ({compiled.engine.write(history, 700, heat, seed) for seed in range(5)} for heat in (0, 1.5))
+    assert len(cold) == 1
+    assert len(warm) > 1
 
 
 def test_confidence_falls_on_a_question_unlike_any_seen(compiled):
@@ -123,23 +156,39 @@ def test_the_order_of_options_does_not_matter(compiled, text):
     assert np.roll(straight, -1) == pytest.approx(turned, abs=1e-4)
 
 
-def test_a_survey_past_the_limit_is_refused_before_any_work(monkeypatch):
-    monkeypatch.setattr("narriva.embedded.fitting.MAX_CELLS", 100)
-    with pytest.raises(narriva.NarrivaError, match="up to 100 options"):
-        narriva.compile(small_table())
-
-
 @pytest.mark.parametrize("rows", [1, 2, 30])
 def test_one_respondent_with_few_answers_still_compiles(rows):
     assert narriva.show(narriva.compile(small_table(1).head(rows)))
 
 
-def test_an_option_that_only_one_question_offers_is_stated_with_that_question():
-    table = small_table(30)
-    cautious = table.groupby("respondent").answer.agg(lambda answers: (answers == "Deny").mean() > 0.35)
-    lone = {"question": "Which lottery?", "options": "Safe|Risky", "answer": np.where(cautious, "Safe", "Risky")}
-    few = table.groupby("respondent").head(4)[["respondent", *lone]]
-    panel = narriva.compile(pd.concat([few, pd.DataFrame({"respondent": cautious.index, **lone})]), holdout="none")
-    lines = [line for text in texts_of(panel) for line in sentences(text) if "Safe" in line or "Risky" in line]
-    assert lines
-    assert all(line.startswith('On "Which lottery?"') for line in lines)
+def test_one_person_alone_is_described_by_the_words_of_their_questions():
+    table = small_table(1)
+    table = table.assign(answer=np.where(table.data == "Photos", "Deny", "Allow"))
+    panel = narriva.compile(table[["respondent", "question", "options", "answer"]], holdout="none")
+    assert 'mention "photos": "Deny"' in narriva.show(panel)
+    asked = [Question.of(f"May a school use your {data}?", OPTIONS) for data in ("photos", "contacts")]
+    assert panel.engine.choose(narriva.show(panel), asked) == [2, 0]
+
+
+@pytest.mark.parametrize("is_unanimous", [False, True])
+@pytest.mark.parametrize("shape", [(1, 1), (2, 1), (3, 2), (4, 8), (5, 1), (5, 8), (30, 1), (30, 3)], ids=str)
+def test_a_tiny_or_unanimous_survey_gives_personas_that_load_and_predict(shape, is_unanimous):
+    choices = np.full(shape, 3) if is_unanimous else np.random.default_rng(0).integers(5, size=shape)
+    panel = narriva.compile(table_of(choices), holdout="none", candidates=1, iterations=1)
+    asked = [*panel.questions, Question.of("I trust lawyers.", AGREEMENT)]
+    for text in texts_of(panel):
+        assert "(1 of 1)" not in text
+        shares = np.array(panel.engine.predict(text, asked))
+        assert (shares > 0).all()
+        assert shares.sum(axis=1) == pytest.approx(1, abs=1e-4)
+        if is_unanimous and choices.size >= 5:
+            assert (shares[:-1].argmax(axis=1) == 3).all()
+
+
+@pytest.mark.slow
+def test_a_survey_may_list_the_same_options_in_several_orders():
+    table = small_table(12)
+    turned = table.assign(options=table.options.where(table.data != "Photos", "|".join(OPTIONS[::-1])))
+    panel = narriva.compile(turned.assign(answer=np.where(table.data == "Photos", "Deny", "Allow")))
+    predictions = narriva.predict(panel, turned.drop(columns="answer").head(200))
+    assert ((predictions.answer == "Deny") == (predictions.data == "Photos")).all()

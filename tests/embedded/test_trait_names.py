@@ -1,0 +1,57 @@
+import numpy as np
+import pytest
+
+from narriva.embedded.phrases import abbreviations, shortened
+from narriva.embedded.trait_names import LONGEST_NAME, name_traits
+from narriva.personas.statements import render, sentences
+from narriva.personas.trait_lines import parse_trait_line, trait_lines
+from narriva.surveys.question import Question
+from narriva.text import fold
+
+STEM = "How worried would you be if a stranger saw these records?"
+ITEMS = ["The list of your bank transfers", "A copy of your tax return", "Your shoe size", "Your star sign", "Hobbies"]
+SCALE = ("Not worried", "A little", "Quite", "Very worried")
+GRID = [Question(f"{STEM} {item}", SCALE, ordered=True, stem=STEM) for item in ITEMS]
+RISING, ENDS = np.array([-0.1, -0.1, 0.05, 0.15]), np.array([0.1, -0.1, -0.1, 0.1])
+
+
+def named(questions, *traits):
+    names, signs = name_traits(questions, np.full((len(questions), 4), 0.25), np.stack(traits, axis=2))
+    return list(zip(names, signs.tolist(), strict=True))
+
+
+def test_a_trait_of_a_whole_grid_is_named_for_it_and_turned_toward_its_option():
+    assert named(GRID, np.outer(np.ones(5), -RISING)) == [('records in general ("Very worried")', -1)]
+
+
+def test_a_trait_of_some_items_is_named_for_them():
+    assert named(GRID, np.outer([0, 0, 1, 0.9, 0], RISING)) == [('shoe size, star sign ("Very worried")', 1)]
+
+
+def test_a_way_of_using_the_scale_is_called_so():
+    assert named(GRID, np.outer(np.ones(5), -ENDS)) == [("records in general (extreme answers)", -1)]
+
+
+def test_a_trait_of_a_context_value_is_named_for_it():
+    questions = [Question.of(f"May {who} see {item}?", SCALE, {"asker": who}) for who in ("Al", "Bo") for item in ITEMS]
+    assert named(questions, np.outer(np.arange(10) >= 5, RISING)) == [('when asker is Bo ("Very worried")', 1)]
+
+
+@pytest.mark.parametrize("text", ["# of apps; or sites: higher", "x" * 200, "ıslak " * 30, "你信任银行吗" * 20, "???"])
+def test_names_are_distinct_and_short_and_read_back_whatever_the_wording(text):
+    questions = [Question(f"{text} {number}", SCALE) for number in range(2)]
+    names = [name for name, _ in named(questions, *[np.outer([1, 1], RISING)] * 4)]
+    assert len(set(map(fold, names))) == 4
+    assert max(map(len, names)) <= LONGEST_NAME
+    lines = sentences(render(("Traits", line) for line in trait_lines(names, [6, 0, 3, 3])))
+    assert "; ".join(parse_trait_line(line)[0] for line in lines).split("; ") == list(map(fold, names))
+
+
+def test_a_long_value_is_cut_to_a_noun_phrase_that_only_it_has():
+    texts = ["Please could you look through my tax return for me", "Please could you look through my holiday photos"]
+    assert list(abbreviations(texts, 18).values()) == ["…tax return…", "…holiday photos"]
+
+
+def test_a_shortened_text_ends_on_a_whole_word_before_any_quotation():
+    assert shortened('You ask an assistant: "Book a table for two"', 30) == "You ask an assistant…"
+    assert shortened("Would you give your address to the shop?", 34) == "Would you give your address…"
