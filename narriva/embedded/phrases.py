@@ -21,14 +21,16 @@ _STOP_WORDS = frozenset(
 )
 _FILLERS = frozenset(
     "above after ask asked before below best between consider describe describes don't during e.g etc even ever "  # noqa: SIM905
-    "example feel general get given here i'd i'll it's just like made make many more nearly now number often only "
-    "other over own really same say see select shown such think through throughout today under up use used using "
-    "versus want whether while without yourself myself".split()
+    "example feel general get given here got i'd i'll i've it's just like made make many more nearly now number "
+    "often only other over own really same say see select shown such think through throughout today under up use "
+    "used using versus want whether while without yourself myself".split()
 )
 """Words that help to compare questions, but name no topic."""
 _LINKS = frozenset({"of", "and", "or"})
 _DETERMINERS = frozenset({"a", "an", "the", "your", "my", "their", "this", "these", "what", "which", "following"})
 _BEFORE_A_VERB = frozenset({"i", "you", "we", "they", "it", "that", "would", "will", "can", "could", "should", "be"})
+_AFTER_NO_TOPIC = frozenset({"a", "an", "the", "your", "my", "me", "their", "these", "about"})
+"""The word before one of these is a verb, or is like "details" in "details about"."""
 _NOT_NOUNS = ("ted", "ded", "med", "ned", "sed", "ged", "ally", "tly", "ely")
 _AFTER_A_DETERMINER = 1.3
 _AT_THE_START = 1.35
@@ -91,6 +93,7 @@ def _wholeness(words: Sequence[str], first: int, last: int) -> float:
     after = words[last + 1] if last + 1 < len(words) else ""
     goes_on = _is_telling(after) and not after.endswith(_NOT_NOUNS)
     breaks = [_is_telling(before), goes_on, before in _BEFORE_A_VERB, words[last].endswith(_NOT_NOUNS)]
+    breaks.append(after in _AFTER_NO_TOPIC)
     breaks += [not _is_telling(word) and word not in _LINKS for word in words[first:last]]
     return (_AFTER_A_DETERMINER if before in _DETERMINERS else 1) * _FOR_EACH_BREAK ** sum(breaks)
 

@@ -113,7 +113,7 @@ class Reader:
         for statement in statements:
             if items := self._resolve(statement.scope):
                 return _Line({}, self._counts(line, statement, items))
-        advice = hint(statements[0].scope, (scope.name for scope in self._scopes.sayable))
+        advice = hint(statements[0].scope, self._scopes.suggestions())
         raise NarrivaError(f"This survey has no such scope.{advice} `narriva show PANEL --scopes` lists them.")
 
     def _traits_named(self, text: str) -> list[int]:

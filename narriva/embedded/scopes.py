@@ -67,6 +67,13 @@ class Scopes:
         widest_first = sorted(by_members.values(), key=lambda scope: -self._answer_rates[list(scope.questions)].sum())
         return widest_first[:_MOST_SAYABLE]
 
+    def suggestions(self) -> Iterator[str]:
+        """The names that a misspelt one is compared with."""
+        for scope in self.sayable:
+            yield scope.name
+            if scope.can_be_listed:
+                yield f"On {scope.item}"
+
     def of_question(self, row: int) -> Scope | None:
         """The scope of one question alone, if its wording tells it from all others."""
         if len(self._by_wording[fold(self._questions[row].text)]) > 1:

@@ -22,7 +22,7 @@ from narriva.text import fold
 
 LONGEST_NAME = 56
 EXTREME, COMMONEST = "extreme answers", "the usual answers"
-_LONGEST_OPTION = 24
+_LONGEST_OPTION = 25
 _LONGEST_ITEM = 300
 _WHOLE_GRID = " in general"
 _ENDINGS = " .:?"
@@ -36,6 +36,8 @@ _GRID_EVENNESS = 0.8
 """And this much of the grid's. Otherwise the trait is about some of the items."""
 _END_SHARE = 0.3
 """An end of a scale counts as moved if it moves this much, against the option that moves most."""
+_NAMING_END_SHARE = 0.75
+"""And it names the trait in place of that option if it moves this much."""
 _ASIDE = re.compile(r"[—–]|\b(?:such as|for example|e\.g\.|i\.e\.)")
 
 
@@ -137,7 +139,8 @@ class _Namer:
         strong = [row for row in rows if self._strengths[row] >= _LEADING_SHARE * self._strengths[first]]
         leanings = {row: self._leaning(row, self._loadings[row]) for row in strong}
         alike = [row for row in strong if leanings[row] == leanings[first]]
-        if len(alike) == 1 and len(strong) >= _MOST_LEADING:
+        first_words = {leanings[row].text.split()[0] for row in strong[:_MOST_LEADING]}
+        if len(alike) == 1 and len(first_words) == _MOST_LEADING:
             # Each has options of its own, as in a quiz.
             leading = strong[:_MOST_LEADING]
             usual = self._crowd[leading].argmax(axis=1)
@@ -156,7 +159,8 @@ class _Namer:
             ends = loadings[[steps[0], steps[-1]]]
             if np.abs(ends).min() >= _END_SHARE * abs(loadings[choice]) and ends[0] * ends[1] > 0:
                 return _Leaning(EXTREME, float(np.sign(ends[0])))
-            if np.count_nonzero(np.diff(loadings[steps] > 0)) == 1:
+            runs_one_way = np.count_nonzero(np.diff(loadings[steps] > 0)) == 1
+            if runs_one_way and np.abs(ends).max() >= _NAMING_END_SHARE * abs(loadings[choice]):
                 choice = steps[0] if abs(ends[0]) >= abs(ends[1]) else steps[-1]
         option = shortened(question.options[choice], _LONGEST_OPTION)
         return _Leaning(f'"{option}"', -1.0 if loadings[choice] < 0 else 1.0)

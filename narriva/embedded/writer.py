@@ -9,7 +9,7 @@ from narriva.embedded.habits import Habits, completed
 from narriva.embedded.levels import levels_of, values_of
 from narriva.embedded.linear_algebra import Cholesky
 from narriva.embedded.population import Population
-from narriva.embedded.scopes import Scope, Scopes, listing
+from narriva.embedded.scopes import Scopes, listing
 from narriva.personas.statements import Statement, render
 from narriva.personas.trait_lines import TYPICAL, trait_lines
 

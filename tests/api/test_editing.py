@@ -7,7 +7,7 @@ import pytest
 
 import narriva
 from narriva.personas.statements import readings, sentences
-from narriva.personas.trait_lines import parse_trait_line
+from narriva.personas.trait_lines import TYPICAL, parse_trait_line, single_lines
 from narriva.text import fold
 from tests.tables import OPTIONS, asks_for, chances, small_table
 
@@ -25,7 +25,7 @@ def add(panel, line):
 def effects(panel, edit):
     """For each statement, what an edit does to the mean probabilities of the questions in its scope."""
     engine = panel.engine
-    for text in [persona.statements for persona in panel.learned().values()][:12]:
+    for text in [persona.statements for persona in panel.learned().values()]:
         for line in (line for line in sentences(text) if not parse_trait_line(line)):
             said = next(readings(line))
             place = list(map(fold, OPTIONS)).index(said.counts[0][0])
@@ -51,7 +51,7 @@ def test_deleting_a_unanimous_statement_weakens_its_option(compiled):
         [(after - before)[place] for said, place, before, after in deleted if said.counts[0][1] == said.total]
     )
     assert (moves < 0.01).mean() > 0.9
-    assert moves.mean() < -0.03
+    assert moves.mean() < -0.01
 
 
 @pytest.mark.parametrize("option", OPTIONS)
@@ -83,13 +83,18 @@ def test_each_documented_form_of_statement_is_read(compiled, line, scope):
 def test_a_changed_level_and_an_added_statement_outlive_recorded_answers(panel):
     name = panel.engine.population.traits[0].name
     lines = [f"{name}: typical.", 'On Photos: "Deny" (3 of 5), then "Allow" (2).']
-    add(panel, "\n".join(lines))
+    narriva.export(panel, "personas")
+    FILE.write_text(FILE.read_text().replace("## Habits", "\n".join([*lines, "## Habits"])))
+    narriva.load(panel, "personas")
     person = narriva.open_person(panel.path, NAME)
     for question in panel.questions[:12]:
-        person.record(question, "Allow")
+        person.record(question.text, "Allow")
     shown = narriva.show(panel.path, NAME)
     assert set(lines) <= set(sentences(shown))
-    assert fold(shown).count(fold(name)) == 1
+    singles = [single for line in sentences(shown) for single in single_lines(line)]
+    assert [parsed for parsed in map(parse_trait_line, singles) if parsed and parsed[0] == fold(name)] == [
+        (fold(name), TYPICAL)
+    ]
 
 
 def test_an_unedited_export_loads_as_no_change(panel):

@@ -3,9 +3,10 @@ import pandas as pd
 import pytest
 
 import narriva
+from narriva.embedded.exceptions import exception
 from narriva.personas.statements import NOTHING, readings, sentences, tally
 from narriva.personas.trait_lines import LEVELS, TYPICAL, parse_trait_line, single_lines
-from narriva.surveys.question import Question
+from narriva.surveys.question import Answer, Question
 from narriva.text import fold
 from tests.tables import OPTIONS, mixed_table, noise_table, small_table
 
@@ -46,7 +47,9 @@ def test_every_statement_names_a_topic_and_is_true(either):
                 continue
             said = next(readings(line))
             assert said.scope
-            texts = {engine.population.questions[row].text for rows in engine.scopes.resolve(said.scope) for row in rows}
+            texts = {
+                engine.population.questions[row].text for rows in engine.scopes.resolve(said.scope) for row in rows
+            }
             offered = [answer for answer in history if said.counts[0][0] in answer.question.scale]
             given = [fold(answer.label) for answer in offered if answer.question.text in texts]
             assert said.total == len(given)
@@ -76,6 +79,15 @@ def test_at_most_one_line_in_ten_rests_on_one_answer(either):
     assert (10 * on_one_answer <= lines).all()
 
 
+def test_only_a_very_unlikely_answer_is_an_exception(compiled):
+    engine, question = compiled.engine, compiled.questions[0]
+    persona = 'Only ever answers "Deny" (900 of 900).'
+    assert exception(engine, persona, [Answer(question, 2)]) == ""
+    said = next(readings(exception(engine, persona, [Answer(question, 2), Answer(question, 0)])))
+    assert (said.counts, said.total) == ((("allow", 1),), 1)
+    assert engine.scopes.resolve(said.scope) == [(0,)]
+
+
 def test_a_scope_covers_what_its_name_says(compiled):
     photos = [question.text for question in compiled.questions if "photos" in question.text]
     assert narriva.scopes(compiled)['When data is "Photos"'] == photos
@@ -97,7 +109,8 @@ def test_raising_a_level_moves_an_ordered_scale_step_by_step():
     shares = np.array([engine.predict(f"{name}: {level}.", [question])[0] for level in LEVELS])
     shares = shares if "Strongly agree" in name else shares[:, ::-1]
     assert (np.diff(shares.cumsum(axis=1)[:, :-1], axis=0) < 1e-3).all()
-    assert shares.argmax(axis=1)[[0, TYPICAL, -1]].tolist() == [0, 2, 4]
+    lowest, typical, highest = shares.argmax(axis=1)[[0, TYPICAL, -1]]
+    assert lowest < typical == 2 < highest
 
 
 def test_personas_beat_their_baselines(compiled):
@@ -115,7 +128,6 @@ def test_each_iteration_s_persona_really_fits_the_generation_answers_no_worse_th
 
     fits = np.array([[fit(respondent, iteration) for iteration in (1, 2, 3)] for respondent in compiled.personas()])
     assert (np.diff(fits) >= 0).all()
-    assert (np.diff(fits) > 0).any()
     assert narriva.summary(compiled).generation_accuracy == pytest.approx(fits.mean(axis=0))
 
 

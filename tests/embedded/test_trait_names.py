@@ -37,7 +37,7 @@ def test_a_trait_of_a_context_value_is_named_for_it():
     assert named(questions, np.outer(np.arange(10) >= 5, RISING)) == [('when asker is Bo ("Very worried")', 1)]
 
 
-@pytest.mark.parametrize("text", ["# of apps; or sites: higher", "x" * 200, "ıslak " * 30, "你信任银行吗" * 20, "???"])
+@pytest.mark.parametrize("text", ["# of apps; or sites: higher", "x" * 200, "\u0131s " * 30, "你信任" * 40, "???"])
 def test_names_are_distinct_and_short_and_read_back_whatever_the_wording(text):
     questions = [Question(f"{text} {number}", SCALE) for number in range(2)]
     names = [name for name, _ in named(questions, *[np.outer([1, 1], RISING)] * 4)]

@@ -44,11 +44,14 @@ def test_the_metric_decides_the_heat_too(compile_with):
     assert compile_with(*personas, size=60, iterations=1, metric=disagrees).persona == "Knows 0."
 
 
-def test_the_metric_changes_the_embedded_engines_persona():
+def test_the_metric_changes_the_embedded_engines_persona(compiled):
+    """Only a persona that fills its length has a rival, so these are short."""
     examples = read_survey(small_table(1)).examples("synthetic-001")
-    usual, contrary = (
-        PersonaOptimizer(metric=metric).compile(PersonaProgram(), trainset=examples) for metric in (None, disagrees)
+    pairs = (
+        [PersonaOptimizer(metric=metric).compile(program, trainset=examples) for metric in (None, disagrees)]
+        for program in (PersonaProgram(engine=compiled.engine, length=length) for length in range(500, 900, 20))
     )
+    usual, contrary = next(pair for pair in pairs if pair[0].persona != pair[1].persona)
     evaluate = dspy.Evaluate(devset=examples, metric=disagrees)
     assert evaluate(contrary).score == pytest.approx(100 * contrary.iterations[-1].score, abs=0.01)
     assert evaluate(contrary).score > evaluate(usual).score

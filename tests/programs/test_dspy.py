@@ -131,7 +131,8 @@ def test_a_swapped_predictor_uses_the_model_that_its_wrapper_was_set_to(server):
 @pytest.mark.slow
 def test_decide_asks_the_model_named_as_predict_lm(model_panel, model, server):
     options = {**model, "lm": None, "predict_lm": model["lm"]}
-    decision = narriva.decide(model_panel, "synthetic-001", small_table().question[0], OPTIONS, **options)
+    unanswered = "May a school use your photos to show adverts?"
+    decision = narriva.decide(model_panel, "synthetic-001", unanswered, OPTIONS, **options)
     assert decision.engine == model["lm"]
     assert len(server.of("predict")) == 1
 
