@@ -44,6 +44,7 @@ def test_the_metric_decides_the_heat_too(compile_with):
     assert compile_with(*personas, size=60, iterations=1, metric=disagrees).persona == "Knows 0."
 
 
+@pytest.mark.slow
 def test_the_metric_changes_the_embedded_engines_persona(compiled):
     """Only a persona that fills its length has a rival, so these are short."""
     examples = read_survey(small_table(1)).examples("synthetic-001")
