@@ -21,7 +21,7 @@ from narriva.surveys.question import Question
 from narriva.text import fold
 
 LONGEST_NAME = 56
-EXTREME, COMMONEST = "extreme answers", "the usual answers"
+EXTREME, STYLE, COMMONEST = "extreme answers", "use of the scale", "the usual answers"
 _LONGEST_OPTION = 25
 _LONGEST_ITEM = 300
 _WHOLE_GRID = " in general"
@@ -159,8 +159,11 @@ class _Namer:
             ends = loadings[[steps[0], steps[-1]]]
             if np.abs(ends).min() >= _END_SHARE * abs(loadings[choice]) and ends[0] * ends[1] > 0:
                 return _Leaning(EXTREME, float(np.sign(ends[0])))
-            runs_one_way = np.count_nonzero(np.diff(loadings[steps] > 0)) == 1
-            if runs_one_way and np.abs(ends).max() >= _NAMING_END_SHARE * abs(loadings[choice]):
+            turns = np.count_nonzero(np.diff(loadings[steps] > 0))
+            if turns > 2:
+                # It favours steps that lie apart, so somebody high on it may never have chosen any one of them.
+                return _Leaning(STYLE, -1.0 if loadings[choice] < 0 else 1.0)
+            if turns == 1 and np.abs(ends).max() >= _NAMING_END_SHARE * abs(loadings[choice]):
                 choice = steps[0] if abs(ends[0]) >= abs(ends[1]) else steps[-1]
         option = shortened(question.options[choice], _LONGEST_OPTION)
         return _Leaning(f'"{option}"', -1.0 if loadings[choice] < 0 else 1.0)

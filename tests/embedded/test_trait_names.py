@@ -30,6 +30,8 @@ def test_a_trait_of_some_items_is_named_for_them():
 
 def test_a_way_of_using_the_scale_is_called_so():
     assert named(GRID, np.outer(np.ones(5), -ENDS)) == [("records in general (extreme answers)", -1)]
+    zigzag = np.outer(np.ones(5), [-0.1, 0.2, -0.15, 0.05])
+    assert named(GRID, zigzag) == [("records in general (use of the scale)", 1)]
 
 
 def test_a_trait_of_a_context_value_is_named_for_it():
