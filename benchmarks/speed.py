@@ -1,9 +1,12 @@
 """Times every command and its Python twin, with peak memory, on made-up surveys of several shapes.
 
     python -m benchmarks.speed [SHAPE ...] [--only COMMAND ...]
+    python -m benchmarks.speed --large      # compile 100,000 by 100, beside per-question logistic regression
+    python -m benchmarks.speed --typical    # compile, evaluate, report and a first simulate, on 4,000 by 110
 
-A shape is `one`, `wide` or a number of respondents, who each answer 100 questions. A command's time includes starting
-Python; a twin's is taken after `import narriva` has loaded that function. Memory is the peak over all processes.
+A shape is `one`, `wide`, a number of respondents who each answer 100 questions, or one such as `4000x110`. A command's
+time includes starting Python; a twin's is taken after `import narriva` has loaded that function. Memory is the peak
+over all processes.
 """
 
 import argparse
@@ -104,7 +107,8 @@ def write_inputs(shape: str) -> Survey:
     elif shape == "one":
         table = surveys.wide(1, questions=100, answers_each=100)
     else:
-        table = surveys.tall(int(shape))
+        respondents, _, questions = shape.partition("x")
+        table = surveys.tall(int(respondents), questions=int(questions or 100))
     table.to_csv("survey.csv", index=False)
     survey = narriva.read_survey("survey.csv")
     question = survey.questions[0]
@@ -130,7 +134,7 @@ def timings(shape: str, only: list[str], with_twins: bool) -> Iterator[tuple[str
         if name == "compile":
             figures += f"  {len(survey.respondents) / command.seconds:.0f} a second"
         yield name, figures
-    if shape.isdigit() and (not only or "logistic" in only):
+    if shape not in ("one", "wide") and (not only or "logistic" in only):
         parts = split(survey)
         start = time.perf_counter()
         logistic_regression(parts.generation, Cases.of(parts.evaluation))
@@ -142,10 +146,18 @@ def main() -> None:
     parser.add_argument("shapes", nargs="*", default=["one", "300", "3000", "30000", "wide"])
     parser.add_argument("--only", nargs="+", default=[])
     parser.add_argument("--no-twins", action="store_true")
+    presets = parser.add_mutually_exclusive_group()
+    presets.add_argument("--large", action="store_true")
+    presets.add_argument("--typical", action="store_true")
     arguments = parser.parse_args()
+    if arguments.large:
+        arguments.shapes, arguments.only = ["100000"], ["compile", "logistic"]
+    if arguments.typical:
+        arguments.shapes, arguments.only = ["4000x110"], ["compile", "evaluate", "report", "simulate"]
+    with_twins = not (arguments.no_twins or arguments.large or arguments.typical)
     for shape in arguments.shapes:
         with tempfile.TemporaryDirectory() as folder, chdir(folder):
-            for name, figures in timings(shape, arguments.only, with_twins=not arguments.no_twins):
+            for name, figures in timings(shape, arguments.only, with_twins):
                 print(f"{shape:>7} {name:<11} {figures}", flush=True)
 
 

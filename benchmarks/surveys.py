@@ -23,14 +23,16 @@ _KEPT = ["a day", "a year"]
 SCALE = np.array(["Never", "Rarely", "Often", "Always"], dtype=object)
 
 
-def tall(respondents: int, seed: int = 0) -> pd.DataFrame:
-    """Return a survey of 100 questions that everybody answered, as ten grids with a column for each item."""
-    levels = np.array(list(product(range(len(_ASKERS)), range(len(_THINGS)))))
-    questions = [
-        f"How often would you let your {asker} see this? - Your {thing}" for asker, thing in product(_ASKERS, _THINGS)
-    ]
+def tall(respondents: int, seed: int = 0, *, questions: int = 100) -> pd.DataFrame:
+    """Return a survey of up to 110 questions that everybody answered, as grids of ten with a column for each item.
+
+    Its latent traits are a general openness, and a leaning on each asker and on each thing.
+    """
+    askers = [*_ASKERS, "library"]
+    levels = np.array(list(product(range(len(askers)), range(len(_THINGS)))))[:questions]
+    texts = [f"How often would you let your {askers[asker]} see this? - Your {_THINGS[thing]}" for asker, thing in levels]
     choices = _draw_choices(levels, respondents, np.random.default_rng(seed))
-    table = pd.DataFrame(SCALE[choices], columns=questions)
+    table = pd.DataFrame(SCALE[choices], columns=texts)
     table.insert(0, "id", np.arange(respondents))
     return table
 

@@ -4,8 +4,9 @@ import asyncio
 import signal
 import time
 import warnings
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from concurrent.futures import Future, ThreadPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -23,9 +24,12 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 _TIMED_ITEMS = 8
 """How many items are done in this process first, to measure how long one takes."""
-_WORTH_SHARING = 12.0
-"""The seconds of work above which more processes pay off. Starting them takes a few seconds."""
-_CHUNK_SECONDS = 0.5
+_WORTH_SHARING = 4.0
+"""The seconds of work above which more processes pay off. Starting them takes a few seconds, in which this one
+works on."""
+_CHUNK_SECONDS = 0.2
+_CHUNKS_AHEAD = 3
+"""For each worker, so that none runs dry while this process is busy with a chunk."""
 _MOST_PROCESSES = 8
 """Each holds its own copy of the population model."""
 _WAIT_FOR_CLUSTER = 15
@@ -105,16 +109,25 @@ def mapped(work: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Re
 
 
 def _on_cores(work: Callable[[Item], Result], chunks: list[Sequence[Item]]) -> Iterator[Result]:
+    """This process works too, whenever no worker has a result for it."""
+    n_workers = min(loky.cpu_count(), _MOST_PROCESSES) - 1
     # Idle workers exit after the timeout, so that none outlives a command that was killed.
     pool = loky.ProcessPoolExecutor(
-        min(loky.cpu_count(), _MOST_PROCESSES),
+        n_workers,
         timeout=10,
         initializer=_start_worker,
         initargs=(_pickled(work),),
     )
     try:
-        for future in as_completed([pool.submit(_run_local_chunk, chunk) for chunk in chunks]):
-            yield from future.result()
+        waiting = deque(chunks)
+        sent: deque[Future[list[Result]]] = deque()
+        while waiting or sent:
+            if waiting and len(sent) < _CHUNKS_AHEAD * n_workers:
+                sent.append(pool.submit(_run_local_chunk, waiting.popleft()))
+            elif waiting and not sent[0].done():
+                yield from map(work, waiting.popleft())
+            else:
+                yield from sent.popleft().result()
     except BrokenProcessPool as error:
         raise RunStopped("A worker process died, perhaps for lack of memory. Run the same command to go on.") from error
     finally:

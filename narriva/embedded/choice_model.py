@@ -17,8 +17,10 @@ _NEWTON_STEPS = 6
 
 def softmax(logits: Floats) -> Floats:
     """Over the last axis."""
-    weights = np.exp(logits - logits.max(axis=-1, keepdims=True))
-    return np.asarray(weights / weights.sum(axis=-1, keepdims=True))
+    # NumPy reduces over a short axis many times faster when it comes first.
+    by_option = np.ascontiguousarray(logits.T)
+    weights = np.exp(by_option - by_option.max(axis=0))
+    return np.ascontiguousarray((weights / weights.sum(axis=0)).T)
 
 
 def log_shares(crowd: Floats) -> Floats:

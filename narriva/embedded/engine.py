@@ -33,6 +33,8 @@ class Engine:
         self.predictor = Predictor(population, self.habits, self.targets.scale_of)
         self.reader = Reader(population, self.scopes, self.habits)
         self.posterior = lru_cache(maxsize=16)(self._posterior)
+        # An evaluation asks the same of each iteration's persona, and those are mostly the same.
+        self._predictions = lru_cache(maxsize=4)(self._predict_from_persona)
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "Engine":
         """DSPy copies programs freely. An engine never changes, so that copies can share it."""
@@ -78,7 +80,7 @@ class Engine:
         return None
 
     def predict(self, persona: str, questions: Sequence[Question]) -> list[Floats]:
-        return self._predict(self.posterior(persona), questions)
+        return [probabilities.copy() for probabilities in self._predictions(persona, tuple(questions))]
 
     def choose(self, persona: str, questions: Sequence[Question]) -> list[int]:
         """Return the likeliest option of each question."""
@@ -117,6 +119,9 @@ class Engine:
 
     def _posterior(self, persona: str) -> Posterior:
         return Posterior(self.predictor, self.reader.read(persona))
+
+    def _predict_from_persona(self, persona: str, questions: tuple[Question, ...]) -> list[Floats]:
+        return self._predict(self.posterior(persona), questions)
 
     def _predict(self, posterior: Posterior, questions: Sequence[Question]) -> list[Floats]:
         stand_ins = list(map(self.targets.stand_in, questions))

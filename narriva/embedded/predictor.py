@@ -93,7 +93,8 @@ class Posterior:
         distance = (positions - (posterior * positions).sum(axis=1, keepdims=True)) ** 2 * targets.is_scale[:, None]
         specific = posterior - overall
         shift = (specific * positions).sum(axis=1, keepdims=True) * (positions - 0.5) * targets.is_scale[:, None]
-        padded = np.pad(np.maximum(posterior, 0), ((0, 0), (1, 1)))
+        padded = np.zeros((len(posterior), posterior.shape[1] + 2))
+        padded[:, 1:-1] = np.maximum(posterior, 0)
         near = np.log(padded[:, :-2] + padded[:, 2:] + padded[:, 1:-1] + 0.03) * targets.is_scale[:, None]
         is_cell, cells = offered(targets.n_options, posterior.shape[1]), Runs(targets.n_options)
         inputs = link.Inputs(

@@ -54,7 +54,8 @@ class Reader:
         self._population = population
         self._scopes = scopes
         self._habits = habits
-        self._line = lru_cache(maxsize=5_000)(self._read_line)
+        self._line = lru_cache(maxsize=20_000)(self._read_line)
+        self._answer = lru_cache(maxsize=2_000)(self._count_of_answer)
         self._resolve = lru_cache(maxsize=5_000)(scopes.resolve)
         self._by_scale = lru_cache(maxsize=5_000)(scopes.by_scale)
 
@@ -88,12 +89,11 @@ class Reader:
 
     def of_answers(self, questions: Ints, choices: Ints, trait_values: Floats) -> Reading:
         """Each answer as a statement of its own."""
-        chosen, is_named = np.eye(self._population.width)[choices], np.ones(self._population.width, dtype=bool)
-        counts = [
-            Count("", self._habits.row((question,)), shares, is_named, 1.0, 0, 0.0)
-            for question, shares in zip(questions.tolist(), chosen, strict=True)
-        ]
-        return Reading(trait_values, {}, counts)
+        return Reading(trait_values, {}, list(map(self._answer, questions.tolist(), choices.tolist())))
+
+    def _count_of_answer(self, question: int, choice: int) -> Count:
+        width = self._population.width
+        return Count("", self._habits.row((question,)), np.eye(width)[choice], np.ones(width, dtype=bool), 1.0, 0, 0.0)
 
     @cached_property
     def _trait_of(self) -> dict[str, int]:

@@ -49,6 +49,18 @@ class StandIn(NamedTuple):
     """Where each asked option is among its options, or -1. None if they are the same."""
 
 
+class _Description(NamedTuple):
+    """One new question's row of `NewQuestions`."""
+
+    feature_places: Ints
+    feature_values: Floats
+    crowd: Floats
+    intercepts: Floats
+    slopes: Floats
+    familiarity: float
+    trust: float
+
+
 class TargetFinder:
     def __init__(self, population: Population, habits: Habits) -> None:
         self._population = population
@@ -61,6 +73,7 @@ class TargetFinder:
         )
         """The number of each question's scale."""
         self._scale_numbers = numbers
+        self._descriptions: dict[Question, _Description] = {}
         self.stand_in = lru_cache(maxsize=_MOST_KEPT)(self._stand_in)
         self.new = lru_cache(maxsize=256)(self._new)
 
@@ -93,21 +106,47 @@ class TargetFinder:
         )
 
     def _new(self, questions: tuple[Question, ...]) -> Targets:
-        new = self._novelty.describe(questions)
+        described = self._describe(questions)
+        features = (
+            np.concatenate([new.feature_values for new in described]),
+            np.concatenate([new.feature_places for new in described]),
+            np.cumsum([0, *(len(new.feature_places) for new in described)]),
+        )
         return Targets(
             rows=np.zeros(0, dtype=int),
-            features=new.features,
+            features=sparse.csr_array(features, shape=(len(questions), len(self._population.features.blocks))),
             n_options=np.array([len(question.options) for question in questions]),
             scales=np.array([self._scale_numbers[question.labels] for question in questions]),
             is_scale=np.array([question.is_scale for question in questions]),
             is_new=np.ones(len(questions)),
-            crowd=new.crowd,
-            intercepts=new.intercepts,
-            slopes=new.slopes,
+            crowd=np.array([new.crowd for new in described]),
+            intercepts=np.array([new.intercepts for new in described]),
+            slopes=np.array([new.slopes for new in described]),
             variances=np.full(len(questions), self._habits.new_variance),
-            familiarity=new.familiarity,
-            trust=new.trust,
+            familiarity=np.array([new.familiarity for new in described]),
+            trust=np.array([new.trust for new in described]),
         )
+
+    def _describe(self, questions: tuple[Question, ...]) -> list[_Description]:
+        """Each question is described once, however many people are asked it, and beside whichever others."""
+        if len(self._descriptions) > _MOST_KEPT:
+            # Another thread may still be reading the full one.
+            self._descriptions = {}
+        descriptions = self._descriptions
+        if unmet := [question for question in questions if question not in descriptions]:
+            new = self._novelty.describe(unmet)
+            for row, question in enumerate(unmet):
+                entries = slice(*new.features.indptr[row : row + 2])
+                descriptions[question] = _Description(
+                    feature_places=new.features.indices[entries],
+                    feature_values=new.features.data[entries],
+                    crowd=new.crowd[row],
+                    intercepts=new.intercepts[row],
+                    slopes=new.slopes[row],
+                    familiarity=new.familiarity[row],
+                    trust=new.trust[row],
+                )
+        return [descriptions[question] for question in questions]
 
     def _stand_in(self, asked: Question) -> StandIn:
         row = self._known.find(asked)

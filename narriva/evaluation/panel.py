@@ -1,6 +1,7 @@
 """Scores a panel's personas on its evaluation answers, beside the baselines."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,6 +11,7 @@ from narriva.evaluation import arms, scoring
 from narriva.evaluation.predictions import Predictions
 from narriva.evaluation.results import Evaluation, Scores
 from narriva.evaluation.scoring import CROWD, ITERATION, PERSONA
+from narriva.evaluation.stored import stored_or_made
 from narriva.jobs.checkpoints import Checkpoints
 from narriva.jobs.predicting import PanelPredictor
 from narriva.jobs.spending import Estimate
@@ -61,11 +63,24 @@ class EvaluateJob:
         return evaluation
 
     def predict(self) -> _Outcome:
+        if self.predictor.model_name:
+            # The call log keeps a model's replies.
+            return self._predict(self.by_iteration)
+        # Few iterations differ from the persona, so they cost little, and a report needs them.
+        stored = stored_or_made(self.panel, self.personas, self.hidden, lambda: self._predict(True).predictions)
+        wanted = {
+            arm: probabilities
+            for arm, probabilities in stored.probabilities.items()
+            if self.by_iteration or not arm.startswith(ITERATION)
+        }
+        return _Outcome(replace(stored, probabilities=wanted), {})
+
+    def _predict(self, by_iteration: bool) -> _Outcome:
         backend, generation, checkpoints = self.predictor.backend, self.panel.split.generation, Checkpoints()
         asked = {name: questions for name in self.hidden.respondents if (questions := self.hidden.asked(name))}
         steps: list[Any] = [
             lambda: arms.predict_for_anybody(backend, arms.all_questions(asked), checkpoints, "no persona"),
-            lambda: arms.run_arms(self._arms(), asked, backend, checkpoints),
+            lambda: arms.run_arms(self._arms(by_iteration), asked, backend, checkpoints),
         ]
         expected, predicted = in_turn(steps)
         predictions = Predictions.line_up(predicted, self.hidden, generation)
@@ -106,7 +121,7 @@ class EvaluateJob:
                 synthetic=bool(panel.manifest.origin.get("synthetic")),
             )
 
-    def _arms(self) -> dict[str, arms.Arm]:
+    def _arms(self, by_iteration: bool) -> dict[str, arms.Arm]:
         panel, backend = self.panel, self.predictor.backend
         compared = {
             PERSONA: arms.from_personas(backend, self.personas),
@@ -114,9 +129,10 @@ class EvaluateJob:
         }
         for name, part in backend.parts().items():
             compared[name] = arms.from_personas(part, self.personas)
-        if self.by_iteration:
+        if by_iteration:
+            records = {name: record for name, record in panel.records if record.iterations}
             for number in range(1, panel.settings.iterations + 1):
-                personas = panel.learned(number)
+                personas = {name: record.after(number).persona for name, record in records.items()}
                 compared[f"{ITERATION}{number}"] = arms.from_personas(backend, personas, f"iteration-{number}")
         return compared
 

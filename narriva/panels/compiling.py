@@ -30,6 +30,9 @@ from narriva.surveys.splits import Split
 from narriva.surveys.survey import Survey
 from narriva.surveys.tables import Source
 
+_STORED_AT_ONCE = 100
+"""Personas of the embedded engine. One that a model was paid for is stored as soon as it is written."""
+
 
 class CompileJob:
     def __init__(self, source: Source | Survey, out: Path, limit: int | None, settings: Settings) -> None:
@@ -85,15 +88,16 @@ class CompileJob:
             for name in self.respondents
             if name not in done_for_good and generation.responded[generation.rows[name]]
         ]
-        for name, result in for_each("Compiling", compiler, waiting):
-            if isinstance(result, CallFailed):
-                if name not in done:
-                    panel.records.update(name, failure=str(result))
-            else:
-                iterations, template = result
-                panel.records.update(name, iterations=iterations, template=template, failure=None)
-                if name in shortened:
-                    panel.folder.calls.drop_overflows(name, apart_from=overflows_of(name))
+        with panel.records.batching(1 if settings.lms else _STORED_AT_ONCE) as update:
+            for name, result in for_each("Compiling", compiler, waiting):
+                if isinstance(result, CallFailed):
+                    if name not in done:
+                        update(name, {"failure": str(result)})
+                else:
+                    iterations, template = result
+                    update(name, {"iterations": iterations, "template": template, "failure": None})
+                    if name in shortened:
+                        panel.folder.calls.drop_overflows(name, apart_from=overflows_of(name))
         if self.blends:
             panel.manifest.blend = learn_blend(panel, settings)
 

@@ -65,6 +65,7 @@ def _start_over(folder: Folder, survey: Survey, old_survey: Survey | None) -> No
 
     manifest.clear()
     folder.results.clear()
+    folder.delete_predictions()
     logs = {name: PersonRecord(log=record.log) for name, record in folder.records if record.log and name in new_names}
     folder.records.replace_all({new_names.get(name, name): record for name, record in (logs | belongings).items()})
     absent = {name: old_marks[name] for name in belongings if name in old_marks and name not in new_names}

@@ -1,9 +1,9 @@
 """The folder of a panel, a study or a sweep: one SQLite database, and arrays beside it."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from filelock import FileLock, Timeout
 
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from narriva.embedded.population import Population
 
 DATABASE = "panel.sqlite"
+_PREDICTIONS = "predictions.npz"
 _LOCK = ".lock"
 _NOTICE = "A Narriva panel. It holds respondents' answers, personas and model replies: treat it as personal data.\n"
 
@@ -48,25 +49,30 @@ class Folder:
         self.exports = Exports(self.results)
 
     @contextmanager
-    def writing(self) -> Iterator[None]:
-        """Hold the lock that lets one long command write at a time.
-
-        A write-ahead log makes each commit cheap meanwhile, and is folded into the database at the end.
-        """
+    def locked(self) -> Iterator[None]:
+        """Hold the lock that lets one long command write at a time."""
         lock = FileLock(self.path / _LOCK)
         try:
             lock.acquire(blocking=False)
         except Timeout as error:
             raise NarrivaError(f"Another command is writing to {self.path}. Wait for it to finish.") from error
         try:
-            self._database.script("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;")
             yield
         finally:
-            # A reader that has the panel open keeps the log, which is safe: it is only less tidy.
-            with suppress(NarrivaError):
-                self._database.script("PRAGMA busy_timeout = 0; PRAGMA journal_mode = DELETE;")
-            self._database.script("PRAGMA busy_timeout = 30000;")
             lock.release()
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        """Hold the lock. A write-ahead log makes each commit cheap meanwhile, and is folded in at the end."""
+        with self.locked():
+            try:
+                self._database.script("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;")
+                yield
+            finally:
+                # A reader that has the panel open keeps the log, which is safe: it is only less tidy.
+                with suppress(NarrivaError):
+                    self._database.script("PRAGMA busy_timeout = 0; PRAGMA journal_mode = DELETE;")
+                self._database.script("PRAGMA busy_timeout = 30000;")
 
     def transaction(self) -> AbstractContextManager[None]:
         """The changes made within take effect together, or not at all."""
@@ -88,6 +94,21 @@ class Folder:
     def save_population(self, name: str, population: "Population") -> None:
         save_arrays(self.path / f"{name}.npz", population.to_arrays())
 
+    def load_predictions(self, key: str) -> dict[str, Any] | None:
+        """The arrays that were saved under this key, or None if they were not, or cannot be read."""
+        with suppress(NarrivaError):
+            arrays = load_arrays(self.path / _PREDICTIONS, "key")
+            if str(arrays.pop("key")) == key:
+                return arrays
+        return None
+
+    def save_predictions(self, key: str, arrays: Mapping[str, Any]) -> None:
+        """Keep an evaluation's predictions in place of the last one's."""
+        save_arrays(self.path / _PREDICTIONS, {**arrays, "key": key})
+
+    def delete_predictions(self) -> None:
+        (self.path / _PREDICTIONS).unlink(missing_ok=True)
+
     def mentions(self, respondent: str) -> bool:
         """Whether anything is stored under this name, apart from survey answers."""
         has_record = self.records.get(respondent) != PersonRecord()
@@ -103,6 +124,7 @@ class Folder:
                 self.records.delete(name)
                 self.results.erase(name)
                 self.calls.erase(name)
+            self.delete_predictions()
             # A study's population models were fitted on everybody. They are fitted again when next needed.
             for pattern in ("population-*.npz", f"{PARTIAL}*", "*.partial.npz"):
                 for path in self.path.glob(pattern):

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import fields
 from typing import Any, NamedTuple, TypedDict, Unpack
 
@@ -87,6 +88,28 @@ class Records:
         with self._database.transaction():
             self._upgrade()
             self._write(respondent, dict(changes))
+
+    @contextmanager
+    def batching(self, size: int) -> Iterator[Callable[[str, Changes], None]]:
+        """Yield a function like `update` that stores `size` changes at once. However the block ends, all are stored."""
+        batch: list[tuple[str, Changes]] = []
+
+        def store() -> None:
+            with self._database.transaction():
+                for respondent, changes in batch:
+                    self.update(respondent, **changes)
+            batch.clear()
+
+        def update(respondent: str, changes: Changes) -> None:
+            batch.append((respondent, changes))
+            if len(batch) >= size:
+                store()
+
+        try:
+            yield update
+        finally:
+            if batch:
+                store()
 
     def delete(self, respondent: str) -> None:
         with self._database.transaction():
