@@ -30,7 +30,9 @@ def tall(respondents: int, seed: int = 0, *, questions: int = 100) -> pd.DataFra
     """
     askers = [*_ASKERS, "library"]
     levels = np.array(list(product(range(len(askers)), range(len(_THINGS)))))[:questions]
-    texts = [f"How often would you let your {askers[asker]} see this? - Your {_THINGS[thing]}" for asker, thing in levels]
+    texts = [
+        f"How often would you let your {askers[asker]} see this? - Your {_THINGS[thing]}" for asker, thing in levels
+    ]
     choices = _draw_choices(levels, respondents, np.random.default_rng(seed))
     table = pd.DataFrame(SCALE[choices], columns=texts)
     table.insert(0, "id", np.arange(respondents))

@@ -79,17 +79,22 @@ class Answers:
         self.degrees = degrees[self.is_real]
         self.question_of = np.nonzero(self.is_real)[0]
         """The question of each real contrast, shape (n_contrasts,)."""
-        people, questions = np.nonzero(choices >= 0)
-        answered = sparse.csr_array((np.ones(len(people), np.float32), (people, questions)), shape=choices.shape)
-        entries, places = np.nonzero(self.is_real[questions])
-        first_contrast = np.concatenate([[0], self.is_real.sum(axis=1).cumsum()])
-        values = basis[questions[entries], choices[people, questions][entries], places]
-        where = people[entries], first_contrast[questions[entries]] + places
-        contrasts = sparse.csr_array((values, where), shape=(len(choices), len(self.degrees)))
-        is_dense = len(people) > _DENSE_FROM * choices.size
-        self.answered: Any = answered.toarray() if is_dense else answered
-        self.contrasts: Any = contrasts.toarray() if is_dense else contrasts
-        self.counts = np.bincount(questions, minlength=choices.shape[1]).astype(np.float32)
+        is_answered = choices >= 0
+        self.answered: Any
+        self.contrasts: Any
+        if is_answered.mean() > _DENSE_FROM:
+            self.answered = is_answered.astype(np.float32)
+            values = basis[self.question_of, choices[:, self.question_of], np.nonzero(self.is_real)[1]]
+            self.contrasts = values * is_answered[:, self.question_of]
+        else:
+            self.answered = sparse.csr_array(is_answered, dtype=np.float32)
+            people, questions = np.nonzero(is_answered)
+            entries, places = np.nonzero(self.is_real[questions])
+            first_contrast = np.concatenate([[0], self.is_real.sum(axis=1).cumsum()])
+            values = basis[questions[entries], choices[people, questions][entries], places]
+            where = people[entries], first_contrast[questions[entries]] + places
+            self.contrasts = sparse.csr_array((values, where), shape=(len(choices), len(self.degrees)))
+        self.counts = is_answered.sum(axis=0).astype(np.float32)
         self.has_enough = has_enough_answers(choices)
 
     def posterior(self, factors: Factors) -> tuple[Floats, Floats]:

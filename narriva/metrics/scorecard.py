@@ -58,6 +58,20 @@ class Resampled(NamedTuple):
         return Resampled(self.point - other.point, self.draws - other.draws)
 
 
+class _ByRespondent(NamedTuple):
+    """A matrix of shape (n_respondents, n_cells)."""
+
+    exact: sparse.csr_array
+    dense: Floats | None
+    """The same in single precision, in which many resamples are totalled much faster. None if it is nearly empty."""
+
+    def totals(self, weights: Floats) -> Floats:
+        """Return shape (n_resamples, n_cells) for weights of shape (n_resamples, n_respondents)."""
+        if self.dense is None or len(weights) == 1:
+            return np.asarray(weights @ self.exact)
+        return (weights.astype(np.float32) @ self.dense).astype(float)
+
+
 class Scorecard:
     def __init__(self, cases: Cases, probabilities: Floats) -> None:
         """`probabilities` is flat, with one for each of `cases.cells`."""
@@ -143,12 +157,12 @@ class Scorecard:
     def _distances(
         self, distances: dict[str, Distance], respondent_weights: Floats, question_weights: Floats
     ) -> dict[str, Floats]:
-        cells, counts = self._survey.cells, respondent_weights @ self._real
+        cells, counts = self._survey.cells, self._real.totals(respondent_weights)
         real = self._shares(counts)
         answered = question_weights * (cells.sum(counts) > 0)
         scores = {}
         for kind, by_respondent in self._predicted.items():
-            predicted = self._shares(respondent_weights @ by_respondent)
+            predicted = self._shares(by_respondent.totals(respondent_weights))
             for name, distance in distances.items():
                 weights = answered * self._is_scale if distance.needs_a_scale else answered
                 scores[name + kind] = _weighted_mean(distance.of(cells, real, predicted), weights)
@@ -158,11 +172,11 @@ class Scorecard:
         cells = self._survey.cells
         return sums / np.maximum(cells.sum(sums), 1e-300)[..., cells.owner]
 
-    def _by_respondent_and_cell(self, values: Floats) -> Any:
-        """A matrix of shape (n_respondents, n_cells). Dense products are much faster unless it is nearly empty."""
+    def _by_respondent_and_cell(self, values: Floats) -> _ByRespondent:
         cases, shape = self.cases, (len(self._survey.respondents), len(self._survey.cells))
         matrix = sparse.csr_array((values, (cases.rows[cases.cells.owner], cases.survey_cells)), shape=shape)
-        return matrix.toarray() if len(values) > _DENSE_ENOUGH * shape[0] * shape[1] else matrix
+        is_dense = len(values) > _DENSE_ENOUGH * shape[0] * shape[1]
+        return _ByRespondent(matrix, matrix.astype(np.float32).toarray() if is_dense else None)
 
 
 def _weighted_mean(values: Floats, weights: Floats) -> Floats:

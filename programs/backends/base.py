@@ -83,6 +83,8 @@ class Backend(ABC):
 
     def probabilities(self, persona: Persona, questions: Sequence[Question], stage: str = "predict") -> list[Floats]:
         """The probabilities of `forecast` alone."""
+        if not persona.rules:
+            return self.predict(persona, questions, stage)
         return [forecast.probabilities for forecast in self.forecast(persona, questions, stage)]
 
     @abstractmethod
