@@ -66,7 +66,6 @@ def test_a_worker_killed_during_a_compile_loses_nothing(compiled, cluster, monke
         save(records, respondent, **changes)
 
     monkeypatch.setattr(Records, "update", save_and_kill)
-    monkeypatch.setattr("narriva.panels.compiling._STORED_AT_ONCE", 1)
     assert narriva.compile(TABLE, scheduler=cluster.scheduler.address).personas() == compiled.personas()
     assert len(saved) == 40
 

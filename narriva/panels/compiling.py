@@ -30,8 +30,7 @@ from narriva.surveys.splits import Split
 from narriva.surveys.survey import Survey
 from narriva.surveys.tables import Source
 
-_STORED_AT_ONCE = 100
-"""Personas of the embedded engine. One that a model was paid for is stored as soon as it is written."""
+_MOST_STORED_AT_ONCE = 100
 
 
 class CompileJob:
@@ -88,7 +87,9 @@ class CompileJob:
             for name in self.respondents
             if name not in done_for_good and generation.responded[generation.rows[name]]
         ]
-        with panel.records.batching(1 if settings.lms else _STORED_AT_ONCE) as update:
+        # A kill loses at most a hundredth of the work, and no persona that a model was paid for.
+        batch_size = 1 if settings.lms else min(len(waiting) // 100 + 1, _MOST_STORED_AT_ONCE)
+        with panel.records.batching(batch_size) as update:
             for name, result in for_each("Compiling", compiler, waiting):
                 if isinstance(result, CallFailed):
                     if name not in done:
