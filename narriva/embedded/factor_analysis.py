@@ -23,7 +23,7 @@ from narriva.surveys.labels import is_off_scale
 from narriva.surveys.question import Question
 
 _ITERATIONS = 12
-_LEAST_NOISE = 0.35
+LEAST_NOISE = 0.35
 _FEWEST_ANSWERS, _PLENTY_OF_ANSWERS = 8, 100
 _DEGREES = 3
 """Contrasts of this degree and higher share one prior."""
@@ -142,7 +142,7 @@ def fit_factors(answers: Answers, smoother: Smoother, n_traits: int) -> Factors:
 
         loadings = explained.copy()
         loadings[is_real] += own
-        noise = np.clip(1 - (loadings**2).sum(axis=2), _LEAST_NOISE, 1)
+        noise = np.clip(1 - (loadings**2).sum(axis=2), LEAST_NOISE, 1)
         factors = Factors(loadings, noise, explained)
     return factors
 

@@ -32,7 +32,7 @@ _MOST_TRAITS_WITH_CONTEXT = 2
 """Where questions are combinations of context, counted statements say more, and need the room."""
 _SMALLEST_GAIN = 0.002
 """Further traits must lower the squared error on hidden answers by this share."""
-_FEWEST_FOR_A_CROWD = 5
+FEWEST_FOR_A_CROWD = 5
 _MOST_PEOPLE = 4_000
 _MOST_PEOPLE_FOR_THE_COUNT = 1_500
 _MOST_FOR_CROWD_VARIANCES = 600
@@ -63,15 +63,14 @@ def fit_population(
     departure = counts / answer_counts[:, None] - even_shares(n_options, counts.shape[1])
     if answer_counts.mean() < n_respondents / 2:
         departure -= effect_of_who_answered(survey, counts / answer_counts[:, None])
-    if n_respondents < _FEWEST_FOR_A_CROWD:
+    if n_respondents < FEWEST_FOR_A_CROWD:
         # A handful of people are no crowd, so the shares are even and there are no traits.
         departure[:], n_traits = 0, 0
     noise = sampling_noise(n_options, answer_counts)
     if like and has_like_blocks:
         crowd_variances = unpacked(like.crowd_variances)
     else:
-        rows = np.sort(generator("crowd", seed).permutation(len(questions))[:_MOST_FOR_CROWD_VARIANCES])
-        crowd_variances = fit_variances(features, n_options, [Sample(rows, departure[rows], noise[rows])])
+        crowd_variances = fit_crowd_variances(features, n_options, departure, noise, seed)
     smoother = Smoother(features, crowd_variances, noise)
     crowd = plausible_shares(n_options, smoother.posterior_mean(departure))
 
@@ -105,6 +104,16 @@ def fit_population(
     return replace(
         population, habit_variances=packed(_habit_variances(population, features, choices, stated_traits, seed))
     )
+
+
+def fit_crowd_variances(features: Features, n_options: Ints, departure: Floats, noise: Floats, seed: int) -> Variances:
+    """Fit to the departure from even shares, shape (n, width), of a sample of the first n questions."""
+    rows = np.sort(generator("crowd", seed).permutation(len(departure))[:_MOST_FOR_CROWD_VARIANCES])
+    return fit_variances(features, n_options, [Sample(rows, departure[rows], noise[rows])])
+
+
+def is_mostly_context(questions: tuple[Question, ...]) -> bool:
+    return 2 * sum(bool(question.context) for question in questions) > len(questions)
 
 
 def with_shared_order(survey: Survey) -> Survey:
@@ -148,7 +157,7 @@ class _TraitFitter:
         is_hidden = generator("count", self._seed).random(choices.shape) < 1 / _MASKS
         shown, hidden = (self.answers(np.where(mask, choices, MISSING)) for mask in (~is_hidden, is_hidden))
         most = self.most_traits(choices)
-        if 2 * sum(bool(question.context) for question in self._questions) > len(self._questions):
+        if is_mostly_context(self._questions):
             most = min(most, _MOST_TRAITS_WITH_CONTEXT)
         best, least_error = 0, float((hidden.contrasts**2).sum())
         total, misses = least_error, 0

@@ -2,7 +2,7 @@
 
 import io
 import json
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from dataclasses import dataclass, field, fields
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -111,6 +111,11 @@ class Population:
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, Any]) -> "Population":
+        if is_covariance_model(arrays):
+            # The conversion builds on this module, and only old files need it.
+            from narriva.embedded.conversion import converted
+
+            return converted(arrays)
         described = json.loads(arrays["described"].tobytes())
         described["questions"] = tuple(map(Question.from_dict, described["questions"]))
         described["traits"] = tuple(Trait(name, tuple(earlier)) for name, earlier in described["traits"])
@@ -125,6 +130,11 @@ class Population:
     @classmethod
     def from_bytes(cls, packed: bytes) -> "Population":
         return cls.from_arrays(np.load(io.BytesIO(packed), allow_pickle=False))
+
+
+def is_covariance_model(names: Container[str]) -> bool:
+    """Return whether arrays with these names are a model that release 0.2.0 stored, which has no traits."""
+    return "covariance" in names
 
 
 def packed(variances: Variances) -> Floats:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from narriva.arrays import Flags, Floats, Ints, Runs
+from narriva.arrays import Floats, Ints, Runs
 from narriva.embedded import link
 from narriva.embedded.choice_model import softmax
 from narriva.embedded.crowd import offered
@@ -15,6 +15,7 @@ from narriva.embedded.linear_algebra import Cholesky
 from narriva.embedded.population import Population
 from narriva.embedded.reading import Reading
 from narriva.embedded.targets import Targets
+from narriva.embedded.unstated_traits import UnstatedTraits
 
 _MOST_REASONS = 3
 _SMALLEST_REASON = 0.01
@@ -74,11 +75,14 @@ class Posterior:
         covariance = scoped.signal + scoped.noise_correlation * np.outer(deviations, deviations)
         self._precision = Cholesky(covariance).solve(np.eye(len(counts))) if counts else np.zeros((0, 0))
 
-        stated = reading.trait_values
-        self.trait_values = self._traits_from_counts(shares, is_named) if stated is None else stated
-        self._by_traits = population.probabilities(self.trait_values)
+        self._unstated: UnstatedTraits | None = None
+        if reading.trait_values is None:
+            self._unstated = UnstatedTraits(population, scoped, shares, is_named, covariance)
+            self.trait_values, self._by_traits = self._unstated.values, self._unstated.expected_shares()
+        else:
+            self.trait_values, self._by_traits = reading.trait_values, population.probabilities(reading.trait_values)
         expected = scoped.weights @ self._by_traits
-        observed = completed(shares, is_named, expected)
+        observed = self._unstated.shares if self._unstated else completed(shares, is_named, expected)
         self._weights = self._precision @ (observed - expected)
         self._lifts = self._lifts_to_floors(observed, expected + scoped.signal @ self._weights)
         scale_weights = predictor.scale_weights
@@ -87,7 +91,10 @@ class Posterior:
     def scores(self, targets: Targets) -> Scores:
         by_traits, covariances = self._by_traits_and_covariances(targets)
         posterior = by_traits + covariances @ self._weights + self._memberships(targets) @ self._lifts
-        variance = targets.variances - ((covariances @ self._precision) * covariances).sum(axis=1)
+        regression = covariances @ self._precision
+        variance = targets.variances - (regression * covariances).sum(axis=1)
+        if self._unstated:
+            variance = variance + self._unstated.variances(targets, regression)
         overall = self._overall[targets.scales]
         positions = np.arange(posterior.shape[1]) / (targets.n_options[:, None] - 1)
         distance = (positions - (posterior * positions).sum(axis=1, keepdims=True)) ** 2 * targets.is_scale[:, None]
@@ -115,10 +122,13 @@ class Posterior:
         """Return, for each question, the lines that add most to the share of the option given."""
         by_traits, covariances = self._by_traits_and_covariances(targets)
         memberships, reading, reasons = self._memberships(targets), self._reading, []
+        loadings = self._unstated.loadings(targets) if self._unstated else np.zeros(0)
         for row, choice in enumerate(choices):
             relative_slopes = targets.slopes[row, choice] - by_traits[row] @ targets.slopes[row]
             by_trait = by_traits[row, choice] * relative_slopes * self.trait_values
             by_count = covariances[row] * self._weights[:, choice] + memberships[row] * self._lifts[:, choice]
+            if self._unstated:
+                by_count = by_count + self._unstated.by_count @ loadings[row, choice]
             effects: dict[str, float] = {}
             for trait, line in reading.trait_lines.items():
                 effects[line] = effects.get(line, 0) + by_trait[trait]
@@ -136,7 +146,11 @@ class Posterior:
         if targets.features is None:
             return self._by_traits[targets.rows], self._scoped.covariances.T[targets.rows]
         coefficients = np.array([row.coefficients for row in self._scoped.rows]).reshape(-1, targets.features.shape[1])
-        return softmax(targets.intercepts + targets.slopes @ self.trait_values), targets.features @ coefficients.T
+        if self._unstated:
+            by_traits = targets.crowd + self._unstated.loadings(targets) @ self.trait_values
+        else:
+            by_traits = softmax(targets.intercepts + targets.slopes @ self.trait_values)
+        return by_traits, targets.features @ coefficients.T
 
     def _memberships(self, targets: Targets) -> Floats:
         """Whether each target is in each count's scope. A new question is in none."""
@@ -151,20 +165,3 @@ class Posterior:
         shortfall = np.maximum(np.array([count.floor for count in counts]) - fitted[leads], 0)
         share_of_the_way = np.minimum(shortfall / np.maximum(observed[leads] - fitted[leads], 1e-6), 1)
         return np.asarray(share_of_the_way[:, None] * (observed - fitted))
-
-    def _traits_from_counts(self, shares: Floats, is_named: Flags) -> Floats:
-        """For a persona that states no trait, such as one that release 0.2.0 wrote."""
-        population, weights = self._predictor.population, self._scoped.weights
-        n_traits = len(population.traits)
-        if not n_traits or not len(shares):
-            return np.zeros(n_traits)
-        expected = weights @ population.crowd
-        loadings = np.tensordot(weights, population.share_loadings, axes=1)
-        # An option that few choose varies less. The process has one variance for all, which is that of a mean option.
-        n_options = (expected > 0).sum(axis=1, keepdims=True)
-        scale = 1 / np.sqrt(np.maximum(expected * n_options, 0.15))
-        residuals = (completed(shares, is_named, expected) - expected) * scale
-        loadings = loadings * scale[:, :, None]
-        weighted = np.tensordot(self._precision, loadings, axes=1).reshape(-1, n_traits)
-        precision = weighted.T @ loadings.reshape(-1, n_traits) + np.eye(n_traits)
-        return Cholesky(precision).solve(weighted.T @ residuals.ravel())

@@ -53,7 +53,7 @@ class Checkpoints:
             return None
         name = f"population-{digest(generation.fingerprint, settings.length, settings.seed)}"
         if self.folder and self.folder.has_population(name):
-            return Engine(self.folder.load_population(name))
+            return Engine(self.folder.load_or_refit_population(name, lambda: generation, settings))
         with progress("Learning the population"):
             population = fit_calibrated(generation, settings.length, settings.seed)
         if self.folder:

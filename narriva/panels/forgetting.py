@@ -1,18 +1,24 @@
 """Removes one person from a panel, or from the folder of a study or a sweep."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from narriva.embedded.crossfit import fit_calibrated
-from narriva.embedded.population import Population
+from narriva.embedded.alignment import refit_aligned
+from narriva.embedded.engine import Engine
+from narriva.embedded.population import NamedScope, Population
+from narriva.embedded.scopes import Scopes
 from narriva.errors import NarrivaError
-from narriva.panels.blanking import Blanker
+from narriva.panels.blanking import Blanker, rewrite_statements, statements_in
+from narriva.personas.statements import readings, sentences
 from narriva.result import Result
 from narriva.storage.folder import Folder
 from narriva.storage.panel import Panel, describe_survey, save_answers
+from narriva.surveys.question import Question
 from narriva.surveys.splits import Split
 from narriva.surveys.survey import Survey, is_forgotten
+from narriva.text import fold
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -56,27 +62,65 @@ def _refit_without(panel: Panel, name: str) -> Survey:
     split = Split(survey, panel.split.roles * others[:, None])
     if not split.generation.responded.any():
         raise NarrivaError(f"{panel.path} holds nobody else. Delete the folder.")
-    blanker = Blanker(panel.questions, survey.questions)
     if panel.engine:
-        refitted = fit_calibrated(split.generation, panel.settings.length, panel.settings.seed)
-        panel.save_population(_with_scopes_of(panel.engine.population, refitted, blanker))
-    with panel.folder.transaction():
-        blanker.blank_records(panel.records)
+        _replace_population(panel, panel.engine, split)
     # Once their answers are gone, nothing would tell which questions were theirs alone.
     panel.manifest.questions = survey.questions
     save_answers(panel.folder, split)
     return survey
 
 
-def _with_scopes_of(old: Population, refitted: Population, blanker: Blanker) -> Population:
-    """The refitted model with the old one's scopes, which everybody else's personas name."""
-    new_index = {question: index for index, question in enumerate(refitted.questions)}
-    scopes = []
-    for scope in old.named_scopes:
-        questions = [old.questions[index] for index in scope.questions]
-        if members := tuple(new_index[question] for question in questions if question in new_index):
-            scopes.append(scope._replace(name=blanker.blank(scope.name), questions=members))
-    return replace(refitted, named_scopes=tuple(scopes))
+def _replace_population(panel: Panel, old: Engine, split: Split) -> None:
+    """Refit the model and blank the personas, in an order that keeps every persona readable if it is cut short."""
+    settings, generation = panel.settings, split.generation
+    blanker = Blanker(panel.questions, split.survey.questions, old.population.traits)
+    staying = generation.answered().questions
+    if len(staying) == len(old.population.questions) and panel.questions == split.survey.questions:
+        panel.save_population(refit_aligned(old.population, generation, settings.length, settings.seed))
+        return
+    lines = {line for _, record in panel.records for text in statements_in(record) for line in sentences(text)}
+    before = _with_scopes_that_change(old, lines, staying)
+    blanked = blanker.blanked(before)
+    new = Engine(refit_aligned(blanked, generation, settings.length, settings.seed))
+    # Such a line speaks only of questions that nobody answers any more.
+    lost = {line for line in lines if _can_read(old, line) and not _can_read(new, blanker.blank(line))}
+
+    def rewrite(text: str) -> str:
+        return blanker.blank("\n".join(line for line in text.split("\n") if lost.isdisjoint(sentences(line))))
+
+    panel.save_population(_with_names_of_both(before, blanked))
+    with panel.folder.transaction():
+        rewrite_statements(panel.records, rewrite)
+    panel.save_population(new.population)
+
+
+def _with_scopes_that_change(old: Engine, lines: Iterable[str], staying: tuple[Question, ...]) -> Population:
+    """The model with a stored scope for each name in these lines that the questions that stay would not explain."""
+    scopes = list(old.population.named_scopes)
+    # Resolving a name needs only the questions.
+    remaining = Scopes(replace(old.population, questions=staying, named_scopes=()))
+    names = {statement.scope for line in lines for statement in readings(line)}
+    for name in sorted(names - {"", *(fold(scope.name) for scope in scopes)}):
+        members = {row for item in old.scopes.resolve(name) or () for row in item}
+        if members and not remaining.resolve(name):
+            scopes.append(NamedScope(name, tuple(sorted(members))))
+    return replace(old.population, named_scopes=tuple(scopes))
+
+
+def _with_names_of_both(population: Population, blanked: Population) -> Population:
+    traits = tuple(
+        trait._replace(earlier_names=(*trait.earlier_names, other.name, *other.earlier_names))
+        for trait, other in zip(population.traits, blanked.traits, strict=True)
+    )
+    return replace(population, traits=traits, named_scopes=(*population.named_scopes, *blanked.named_scopes))
+
+
+def _can_read(engine: Engine, line: str) -> bool:
+    try:
+        engine.check(line)
+    except NarrivaError:
+        return False
+    return True
 
 
 def _remove_from_manifest(panel: Panel, name: str, survey: Survey) -> None:

@@ -1,6 +1,6 @@
 """The folder of a panel, a study or a sweep: one SQLite database, and arrays beside it."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -9,6 +9,8 @@ from filelock import FileLock, Timeout
 
 from narriva.errors import NarrivaError
 from narriva.outputs import PARTIAL
+from narriva.seeds import digest
+from narriva.settings import Settings
 from narriva.storage import schema
 from narriva.storage.arrays import load_arrays, save_arrays
 from narriva.storage.calls import CallLog
@@ -22,10 +24,12 @@ from narriva.storage.roster import Roster
 
 if TYPE_CHECKING:
     from narriva.embedded.population import Population
+    from narriva.surveys.survey import Survey
 
 DATABASE = "panel.sqlite"
 _PREDICTIONS = "predictions.npz"
 _LOCK = ".lock"
+_REFITTED = "-refitted-"
 _NOTICE = "A Narriva panel. It holds respondents' answers, personas and model replies: treat it as personal data.\n"
 
 
@@ -86,13 +90,44 @@ class Folder:
         return (self.path / f"{name}.npz").exists()
 
     def load_population(self, name: str) -> "Population":
+        """One that release 0.2.0 stored is converted, which needs no answers."""
         # Reading a persona should not wait for SciPy to load.
         from narriva.embedded.population import Population
 
-        return Population.from_arrays(load_arrays(self.path / f"{name}.npz", "described"))
+        return Population.from_arrays(self._population_arrays(name))
+
+    def load_or_refit_population(self, name: str, answers: Callable[[], "Survey"], settings: Settings) -> "Population":
+        """One that release 0.2.0 stored is fitted again on its generation answers, once, and kept beside the old."""
+        from narriva.embedded.population import Population, is_covariance_model
+
+        arrays = self._population_arrays(name)
+        if not is_covariance_model(arrays):
+            return Population.from_arrays(arrays)
+        generation = answers()
+        refitted = f"{name}{_REFITTED}{digest(generation.fingerprint, settings.length, settings.seed)}"
+        if self.has_population(refitted):
+            return self.load_population(refitted)
+        from narriva.embedded.alignment import refit_covariance_model
+
+        population = refit_covariance_model(arrays, generation, settings.length, settings.seed)
+        # Where the folder is read-only, the model lasts for this command.
+        with suppress(NarrivaError, OSError):
+            self.save_population(refitted, population)
+            # Readers hold no lock, so somebody may have been forgotten during the fit.
+            if not self.has_population(name) or not is_covariance_model(self._population_arrays(name)):
+                self._delete_refitted(name)
+        return population
 
     def save_population(self, name: str, population: "Population") -> None:
         save_arrays(self.path / f"{name}.npz", population.to_arrays())
+        self._delete_refitted(name)
+
+    def _population_arrays(self, name: str) -> dict[str, Any]:
+        return load_arrays(self.path / f"{name}.npz", "described")
+
+    def _delete_refitted(self, name: str) -> None:
+        for path in self.path.glob(f"{name}{_REFITTED}*.npz"):
+            path.unlink(missing_ok=True)
 
     def load_predictions(self, key: str) -> dict[str, Any] | None:
         """The arrays that were saved under this key, or None if they were not, or cannot be read."""
@@ -128,7 +163,7 @@ class Folder:
             # A study's population models were fitted on everybody. They are fitted again when next needed.
             for pattern in ("population-*.npz", f"{PARTIAL}*", "*.partial.npz"):
                 for path in self.path.glob(pattern):
-                    path.unlink()
+                    path.unlink(missing_ok=True)
         self._database.script("VACUUM; PRAGMA wal_checkpoint(TRUNCATE);")
 
     def _make_directory(self, create: bool) -> None:

@@ -98,7 +98,9 @@ class Panel:
         # Reading a persona should not wait for SciPy to load.
         from narriva.embedded.engine import Engine
 
-        return Engine(self.folder.load_population(_POPULATION))
+        if self.manifest.shared:
+            return Engine(self.folder.load_population(_POPULATION))
+        return Engine(self.folder.load_or_refit_population(_POPULATION, lambda: self.split.generation, self.settings))
 
     @property
     def blend(self) -> Blend | None:

@@ -32,9 +32,9 @@ def test_the_population_model_no_longer_depends_on_what_they_answered():
     table = small_table(12)
     changed = table.assign(answer=table["answer"].where(table["respondent"] != GONE, "Allow"))
     panels = [narriva.compile(own, name, candidates=1, iterations=1) for own, name in ((table, "a"), (changed, "b"))]
-    assert not np.allclose(*(panel.engine.population.shares for panel in panels))
+    assert not np.allclose(*(panel.engine.population.crowd for panel in panels))
     for panel in panels:
         narriva.forget(panel, GONE)
-    for name in ("shares", "covariance", "link", "trials"):
+    for name in ("crowd", "answer_counts", "crowd_variances"):
         assert np.array_equal(*(getattr(panel.engine.population, name) for panel in panels))
     assert narriva.predict(panels[0], asks_for(table, "synthetic-001"))["answer"].notna().all()

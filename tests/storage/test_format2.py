@@ -9,7 +9,7 @@ import pytest
 
 import narriva
 from narriva.storage.records import Records
-from tests.storage.files import contents, query, stored_format
+from tests.storage.files import contents, query, stored_by_the_user, stored_format
 
 QUESTION = "May a bank use your location to show adverts?"
 RULE = 'On contacts: always "Deny"'
@@ -53,7 +53,7 @@ def test_reading_changes_no_byte(path):
     for name, _ in panel.records:
         narriva.show(panel, name)
     assert narriva.open_person(panel, panel.first()).log == []
-    assert contents(path) == before
+    assert stored_by_the_user(path) == before
 
 
 @pytest.mark.parametrize("path", PANELS)
@@ -117,7 +117,7 @@ def test_a_refused_change_converts_nothing():
     before = contents("model-panel")
     with pytest.raises(narriva.NarrivaError, match="no such rule"):
         narriva.open_person("model-panel", "newcomer").remove_rule(RULE)
-    assert contents("model-panel") == before
+    assert stored_by_the_user("model-panel") == before
 
 
 def test_forgetting_leaves_no_trace_in_the_old_tables():
