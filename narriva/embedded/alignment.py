@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from narriva.arrays import Floats
-from narriva.embedded.conversion import named_scopes
+from narriva.embedded.conversion import converted, named_scopes
 from narriva.embedded.crossfit import fit_calibrated
-from narriva.embedded.factor_analysis import Answers, Factors, contrast_degrees
+from narriva.embedded.factor_analysis import Answers, Factors, contrast_degrees, has_enough_answers
 from narriva.embedded.fitting import TRAIT_COUNTS, in_order, is_mostly_context, with_shared_order
 from narriva.embedded.levels import fit_levels
 from narriva.embedded.population import NamedScope, Population
@@ -21,17 +21,23 @@ _MOST_PEOPLE_FOR_LEVELS = 4_000
 
 
 def refit_covariance_model(arrays: Mapping[str, Any], generation: Survey, length: int, seed: int) -> Population:
-    """Return a model with traits in place of one that release 0.2.0 fitted on these answers, with its scopes."""
+    """Return a model with traits in place of one that release 0.2.0 fitted on these answers, with its scopes.
+
+    Where most questions met few people, the stored model is converted instead.
+    """
+    if has_enough_answers(generation.answered().answers).mean() < 0.5:
+        # A fit would give these questions no loadings of their own, and the stored personas rely on those.
+        return converted(arrays)
     questions, scopes = named_scopes(arrays)
     # A new model of such a survey keeps to few traits, to leave room in its personas. The stored ones state none.
     n_traits = max(TRAIT_COUNTS) if is_mostly_context(questions) else None
-    population = fit_calibrated(generation, length, seed, n_traits=n_traits)
+    population: Population = fit_calibrated(generation, length, seed, n_traits=n_traits)
     return replace(population, named_scopes=_moved(scopes, _new_rows(questions, population.questions)))
 
 
 def refit_aligned(old: Population, generation: Survey, length: int, seed: int) -> Population:
     """Return a model of these answers that has the old one's traits, under their names, and its scopes."""
-    new = fit_calibrated(generation, length, seed, n_traits=len(old.traits))
+    new: Population = fit_calibrated(generation, length, seed, n_traits=len(old.traits))
     rows = _new_rows(old.questions, new.questions)
     new = replace(new, named_scopes=_moved(old.named_scopes, rows))
     if not old.traits:

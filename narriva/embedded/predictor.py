@@ -147,7 +147,7 @@ class Posterior:
             return self._by_traits[targets.rows], self._scoped.covariances.T[targets.rows]
         coefficients = np.array([row.coefficients for row in self._scoped.rows]).reshape(-1, targets.features.shape[1])
         if self._unstated:
-            by_traits = targets.crowd + self._unstated.loadings(targets) @ self.trait_values
+            by_traits: Floats = targets.crowd + self._unstated.loadings(targets) @ self.trait_values
         else:
             by_traits = softmax(targets.intercepts + targets.slopes @ self.trait_values)
         return by_traits, targets.features @ coefficients.T

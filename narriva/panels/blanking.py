@@ -10,6 +10,7 @@ from dataclasses import replace
 from narriva.embedded.phrases import ELLIPSIS
 from narriva.embedded.population import Population, Trait
 from narriva.personas.persona import Persona
+from narriva.personas.statements import bare
 from narriva.personas.trait_lines import parse_trait_line
 from narriva.storage.person_record import PersonRecord
 from narriva.storage.records import Records
@@ -56,9 +57,9 @@ class Blanker:
         return self._trait_names.get(name, name)
 
     def _blank_line(self, line: str) -> str:
-        if parse_trait_line(line):
-            for name in sorted(self._trait_names, key=len, reverse=True):
-                line = re.sub(f"{re.escape(name)}|{re.escape(fold(name))}", self._trait_names[name], line, flags=re.I)
+        for name in sorted(self._trait_names, key=len, reverse=True):
+            line = re.sub(f"{re.escape(name)}|{re.escape(fold(name))}", self._trait_names[name], line, flags=re.I)
+        if parse_trait_line(bare(line)):
             return line
         for phrase, placeholder in self._placeholders.items():
             # A journal keeps the names of scopes folded.

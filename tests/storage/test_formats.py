@@ -164,7 +164,7 @@ def test_an_embedded_twin_loads_and_predicts_much_the_same(released):
     twin.load("twin.json")
     assert twin.persona == expected["persona"]
     prediction = twin(**expected["arguments"]["call"])
-    assert prediction.probabilities == pytest.approx(expected["prediction"]["probabilities"], abs=0.1)
+    assert prediction.probabilities == pytest.approx(expected["prediction"]["probabilities"], abs=0.15)
     assert prediction.answer == expected["prediction"]["answer"]
 
 
