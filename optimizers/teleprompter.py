@@ -98,7 +98,7 @@ class PersonaOptimizer(Teleprompter):
         best: Scored | None = None
         for iteration in range(1, self.settings.iterations + 1):
             seed = derive(self.settings.seed, training.respondent, iteration)
-            seeds = [derive(seed, candidate) for candidate in range(self.settings.candidates)]
+            seeds = [derive(seed, candidate) for candidate in range(self._n_candidates(backend))]
             if best is None:
                 candidates = backend.generate(answers, temperature, seeds)
             else:
@@ -112,6 +112,13 @@ class PersonaOptimizer(Teleprompter):
             if any(stop(history) for stop in stops):
                 break
         return [Iteration(backend.as_persona(step.persona, answers), step.score) for step in history]
+
+    def _n_candidates(self, backend: Backend) -> int:
+        """B is an upper limit, unless the user has said how candidates are to be judged, or turned early stops off."""
+        is_default_search = self.settings.early_stop and not (self.metric or self.scorer or self.stops is not None)
+        if is_default_search and backend.useful_candidates:
+            return min(self.settings.candidates, backend.useful_candidates)
+        return self.settings.candidates
 
     def _evaluator(self, module: Any, backend: Backend, training: Trainset) -> Evaluator:
         if self.metric is None:

@@ -35,6 +35,8 @@ class Backend(ABC):
     """As results give it: "embedded" or "language model"."""
     is_costly: bool
     """Whether a prediction costs enough that it is worth avoiding one."""
+    useful_candidates: int | None = None
+    """How many candidates in an iteration have been found to help accuracy, if more do not."""
     sample_sizes: SampleSizes
 
     # Writing a persona.

@@ -9,17 +9,21 @@ from narriva.embedded.exceptions import exception, has_room_for_exception, with_
 from narriva.embedded.fitting import fit_population
 from narriva.errors import NarrivaError
 from narriva.personas.persona import Persona
+from narriva.personas.statements import NOTHING
 from narriva.programs.backends.base import Backend, SampleSizes
 from narriva.programs.guess import Guess
+from narriva.seeds import generator
 from narriva.surveys.question import Answer, Question
 from narriva.surveys.survey import Survey
 
-_NEARLY_FULL = 0.95
+_SHORTEST_CANDIDATE = 0.5
+"""As a share of the first one's length."""
 
 
 class EmbeddedBackend(Backend):
     name = "embedded"
     is_costly = False
+    useful_candidates = 1
     sample_sizes = SampleSizes(simulated_personas=5_000, audited_personas=200, audit_folds=5)
 
     def __init__(self, engine: Engine | None, length: int) -> None:
@@ -33,11 +37,13 @@ class EmbeddedBackend(Backend):
         return self._engine
 
     def generate(self, answers: Sequence[Answer], temperature: float, seeds: Sequence[int]) -> list[str]:
-        """The best persona and, if it had to leave statements out, one with another choice of them."""
+        """The best persona that the engine knows of, and then shorter ones with another choice of statements."""
         best = self.engine.write(answers, self.length)
-        if len(seeds) == 1 or not temperature or len(best) < _NEARLY_FULL * LENGTH_SHARE * self.length:
-            return [best]
-        return [best, self.engine.write(answers, self.length, temperature, seeds[1])]
+        others = []
+        for seed in seeds[1:] if temperature else ():
+            length = len(best) / LENGTH_SHARE * generator(seed).uniform(_SHORTEST_CANDIDATE, 1)
+            others.append(self.engine.write(answers, int(length), temperature, seed))
+        return [best, *(candidate for candidate in others if candidate != NOTHING)]
 
     def feedback(self, candidate: str, guesses: Sequence[Guess], seed: int) -> str:
         """A statement of the answer that the candidate misses most badly, if that is a real exception."""
