@@ -63,7 +63,7 @@ def _attempt(work: Callable[[str], Result], respondent: str) -> tuple[str, Resul
 
 def _map(work: Callable[[str], Result], respondents: Sequence[str]) -> Iterator[Result]:
     gateway = job_gateway()
-    if gateway is None:
+    if gateway is None or not gateway.settings.lms:
         return mapped(work, respondents)
     if gateway.threads is None:
         return map(work, respondents)

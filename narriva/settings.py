@@ -19,7 +19,7 @@ DEFAULT_ACCURACY = 0.95
 """The share of an assistant's own answers that must be right."""
 _STORED = ("candidates", "iterations", "temperature", "early_stop", "length", "paper", "holdout", "seed")
 _STORED_IF_SET = ("reasoning_effort", "predict_temperature")
-_FOR_ONE_RUN = ("max_cost", "max_tokens", "confirm", "lms")
+_FOR_ONE_RUN = ("max_cost", "max_tokens", "confirm", "lms", "question_model")
 
 LM: TypeAlias = Any
 """A `dspy.BaseLM`. DSPy has no type annotations."""
@@ -53,6 +53,8 @@ class Settings:
     generate_lm: str | LM | None = None
     predict_lm: str | LM | None = None
     feedback_lm: str | LM | None = None
+    question_lm: str | LM | None = None
+    """A model that reads the questionnaire, and never sees a person. By default `lm`, except with `paper`."""
     api_base: str | None = None
     sensitive: bool = False
     """Whether answers on a person's own health, religion, politics, sexuality or ethnicity may go to a remote model."""
@@ -72,7 +74,9 @@ class Settings:
     """Given an estimate in dollars, returns the most that the user agrees to spend."""
 
     lms: Mapping[str, LM] = field(default_factory=dict)
-    """The model for each role, which `models.naming.with_models` works out. Empty where no model is called."""
+    """The model for each role, which `models.naming.with_models` works out. Empty where no model sees a person."""
+    question_model: LM | None = None
+    """The question model, worked out in the same way."""
 
     def __post_init__(self) -> None:
         check_range("candidates", self.candidates, 1, 100, whole=True)
@@ -107,6 +111,11 @@ class Settings:
     def preset(self) -> str:
         """The name of the collaborators to use. See `programs.prompting` and `optimizers.presets`."""
         return PAPER_PRESET if self.paper else DEFAULT_PRESET
+
+    @property
+    def all_lms(self) -> dict[str, LM]:
+        """Every model that may be called, by role."""
+        return {**self.lms, "question": self.question_model} if self.question_model else dict(self.lms)
 
     @property
     def names_a_predictor(self) -> bool:

@@ -60,6 +60,11 @@ def numbered(questions: tuple[Question, ...]) -> str:
     return _lay_out(_Entry(question, prefix=f"{number}. ") for number, question in enumerate(questions, 1))
 
 
+def labelled(questions: Sequence[Question], labels: Sequence[str], suffixes: Sequence[str]) -> str:
+    """Each question between its label and its suffix, in the order given."""
+    return _lay_out(map(_Entry, questions, (f"{label}. " for label in labels), suffixes))
+
+
 def answered(answers: Sequence[Answer]) -> str:
     """Each question with the letter of its answer."""
     ordered = [answers[index] for index in prompt_order([answer.question for answer in answers])]

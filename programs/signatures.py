@@ -4,6 +4,8 @@ Inputs are plain text, so that any adapter can render them and demos can be save
 first, where a provider can cache them.
 """
 
+from typing import Any
+
 import dspy
 
 
@@ -79,6 +81,26 @@ with JSON only, like {"1":"attitude"}."""
 
     wordings: str = dspy.InputField()
     domains: dict[str, str] = dspy.OutputField()
+
+
+class EstimateQuestions(dspy.Signature):
+    """You are an expert in survey research. A sample of people answered the known questions; where figures follow \
+"=>", they are the percentages for the options in order. Estimate how this same sample would answer each numbered new \
+question.
+Shares: start from the known questions that are closest in meaning, to learn how this sample leans and uses each \
+scale, then adjust for what differs. Read each question for its meaning: a reversed wording reverses the answers. \
+Where new questions are conditions of one experiment, make their differences as large as research on such wording \
+finds, and no larger.
+Links: name up to four known questions (K) or traits (T) on which the same people would answer alike or oppositely, \
+each with the correlation r that you expect. r is positive if choosing a later option of the new question goes with a \
+later option of the known one, or with a higher trait; mind the order of both lists of options. Near repeats reach \
+0.7, items of one grid 0.3 to 0.6, and related attitudes 0.1 to 0.3.
+Reply with JSON only, with whole percentages that sum to 100, like \
+{"1":{"shares":[50,30,20],"links":[{"to":"K4","r":0.5},{"to":"T2","r":-0.2}]}}."""
+
+    known: str = dspy.InputField()
+    questions: str = dspy.InputField()
+    estimates: dict[str, Any] = dspy.OutputField()
 
 
 class FindThemes(dspy.Signature):

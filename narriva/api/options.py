@@ -35,6 +35,7 @@ class SpendingOptions(TypedDict, total=False):
 class ModelOptions(SpendingOptions, total=False):
     lm: str | LM | None
     predict_lm: str | LM | None
+    question_lm: str | LM | None
     api_base: str | None
     sensitive: bool
     batch: str | Path | None

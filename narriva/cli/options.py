@@ -111,8 +111,12 @@ model = _combine(
     click.option("--reasoning-effort", type=click.Choice(REASONING_EFFORTS), help="How much a model reasons."),
     click.option("--predict-temperature", type=float, help="For scoring and predicting, from 0 to 2."),
 )
+question_model = click.option(
+    "--question-lm", metavar="MODEL", help="A model that reads the questionnaire, and never sees a person."
+)
 model_calls = _combine(
     model,
+    question_model,
     click.option("--estimate", is_flag=True, help="Show calls, cost and where data would go. Send nothing."),
     sensitive,
     click.option("--scheduler", metavar="ADDRESS", help="Work on this Dask cluster."),

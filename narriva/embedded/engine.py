@@ -40,7 +40,7 @@ class Engine:
         """DSPy copies programs freely. An engine never changes, so that copies can share it."""
         return self
 
-    def __reduce__(self) -> tuple[type, tuple[Population, bool]]:
+    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
         return Engine, (self.population, self.is_for_one_person)
 
     @cached_property
@@ -70,6 +70,10 @@ class Engine:
     def is_new(self, question: Question) -> bool:
         return self.targets.stand_in(question).row is None
 
+    def is_estimated(self, question: Question) -> bool:
+        """Whether a question model's estimate stands behind its prediction."""
+        return False
+
     def why_unrelated(self, question: Question) -> str | None:
         """Why the engine can say nothing about a question, if it cannot."""
         stand_in = self.targets.stand_in(question)
@@ -94,7 +98,7 @@ class Engine:
         """What the whole history predicts, with no persona in between."""
         rows, choices = self.rows_and_choices(answers)
         reading = self.reader.of_answers(rows, choices, self.predictor.traits_of(rows, choices))
-        return self._predict(Posterior(self.predictor, reading), questions)
+        return self.predict_from(Posterior(self.predictor, reading), questions)
 
     def reasons(self, persona: str, questions: Sequence[Question], choices: Sequence[int]) -> list[list[str]]:
         """Return, for each question, the lines that most support the option given."""
@@ -121,9 +125,9 @@ class Engine:
         return Posterior(self.predictor, self.reader.read(persona))
 
     def _predict_from_persona(self, persona: str, questions: tuple[Question, ...]) -> list[Floats]:
-        return self._predict(self.posterior(persona), questions)
+        return self.predict_from(self.posterior(persona), questions)
 
-    def _predict(self, posterior: Posterior, questions: Sequence[Question]) -> list[Floats]:
+    def predict_from(self, posterior: Posterior, questions: Sequence[Question]) -> list[Floats]:
         stand_ins = list(map(self.targets.stand_in, questions))
         predictions: dict[int, Floats] = {}
         for places, targets in self.by_kind(stand_ins):

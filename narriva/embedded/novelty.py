@@ -67,6 +67,10 @@ class Novelty:
         slopes = contrast_basis(questions, crowd) @ loadings
         return NewQuestions(questions, features, crowd, loadings, log_shares(crowd), slopes, familiarity, trust)
 
+    def is_mix_of_known_context(self, question: Question) -> bool:
+        """Return whether at least half of the question's context values are the survey's."""
+        return 2 * len(self._values & question.folded_context.items()) >= max(len(question.context), 1)
+
     @cached_property
     def _coefficients(self) -> Floats:
         """From features to a question's departure from even shares and to its loadings, side by side."""
@@ -85,8 +89,7 @@ class Novelty:
         cosines = (features @ self._known_words).max(axis=1).toarray().ravel()
         # A further item of a known grid, or a further mix of known context, is familiar whatever its words.
         is_variant = [
-            (question.stem, question.labels) in self._grids
-            or 2 * len(self._values & question.folded_context.items()) >= max(len(question.context), 1)
+            (question.stem, question.labels) in self._grids or self.is_mix_of_known_context(question)
             for question in questions
         ]
         return np.where(is_variant, 1, np.minimum(cosines / _FAMILIAR, 1))

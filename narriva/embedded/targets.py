@@ -88,6 +88,9 @@ class TargetFinder:
         examples = {question.labels: question for question in reversed(self._population.questions)}
         return [examples[labels] for labels, _ in uses.most_common()]
 
+    def is_mix_of_known_context(self, question: Question) -> bool:
+        return self.stand_in(question).question is not None and self._novelty.is_mix_of_known_context(question)
+
     def known(self, rows: Ints) -> Targets:
         population, ones = self._population, np.ones(len(rows))
         return Targets(

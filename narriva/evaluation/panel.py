@@ -14,6 +14,7 @@ from narriva.evaluation.scoring import CROWD, ITERATION, PERSONA
 from narriva.evaluation.stored import stored_or_made
 from narriva.jobs.checkpoints import Checkpoints
 from narriva.jobs.predicting import PanelPredictor
+from narriva.jobs.question_model import may_be_shown
 from narriva.jobs.spending import Estimate
 from narriva.metrics import baselines
 from narriva.metrics.cases import Cases
@@ -63,7 +64,7 @@ class EvaluateJob:
         return evaluation
 
     def predict(self) -> _Outcome:
-        if self.predictor.model_name:
+        if self.predictor.settings.all_lms:
             # The call log keeps a model's replies.
             return self._predict(self.by_iteration)
         # Few iterations differ from the persona, so they cost little, and a report needs them.
@@ -76,6 +77,7 @@ class EvaluateJob:
         return _Outcome(replace(stored, probabilities=wanted), {})
 
     def _predict(self, by_iteration: bool) -> _Outcome:
+        self.predictor.inform(may_be_shown(self.panel.split.evaluation))
         backend, generation, checkpoints = self.predictor.backend, self.panel.split.generation, Checkpoints()
         asked = {name: questions for name in self.hidden.respondents if (questions := self.hidden.asked(name))}
         steps: list[Any] = [

@@ -3,10 +3,12 @@
 import warnings
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import nullcontext
+from dataclasses import replace
 from typing import TypeVar
 
 from narriva.errors import NarrivaError, about
 from narriva.jobs import spending
+from narriva.jobs.question_model import QuestionModel
 from narriva.models.naming import with_models, withholds_sensitive
 from narriva.personas.persona import Persona
 from narriva.programs.backends.base import Backend
@@ -25,7 +27,7 @@ class PanelPredictor:
 
     def __init__(self, panel: Panel, settings: Settings) -> None:
         self.panel = panel
-        self.settings = with_models(settings, ("predict",), use_configured=bool(panel.models))
+        self.settings = with_models(settings, ("predict",), use_configured=bool(panel.models), asks_questions=True)
         lm = self.settings.lms.get("predict")
         if lm is None and panel.models:
             raise NarrivaError(
@@ -39,6 +41,17 @@ class PanelPredictor:
         self.model_name: str | None = lm.model if lm else None
         self.program = program_of(panel, lm)
         self.backend = self.program.backend
+        if not self.backend.uses_engine:
+            self.settings = replace(self.settings, question_model=None)
+
+    def inform(self, questions: Sequence[Question]) -> None:
+        """Let the question model, if there is one, estimate the new questions among these. Call it within `run`."""
+        panel, lm = self.panel, self.settings.question_model
+        if lm and panel.engine:
+            statements = {name: persona.statements for name, persona in panel.learned().items()}
+            model = QuestionModel(lm, panel.folder.results)
+            self.program.state.engine = model.informed(panel.engine, panel.split.generation, statements, questions)
+            self.backend = self.program.backend
 
     def may_send(self, question: Question) -> bool:
         return not (why_withheld(question) and withholds_sensitive(self.settings))
@@ -56,7 +69,7 @@ class PanelPredictor:
     def run(self, work: Callable[[], Result]) -> Result:
         """Do the work under the cap, and keep a model's replies in the panel."""
         settings, folder = spending.authorize(self.settings, lambda _: work()), self.panel.folder
-        with folder.writing() if settings.lms else nullcontext(), spending.calling(folder, settings):
+        with folder.writing() if settings.all_lms else nullcontext(), spending.calling(folder, settings):
             return work()
 
 

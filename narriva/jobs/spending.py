@@ -58,7 +58,7 @@ def estimate(settings: Settings, rehearse: Rehearse, out: Path) -> Estimate:
 def authorize(settings: Settings, rehearse: Rehearse) -> Settings:
     """The settings with a cap for any paid model. They keep `confirm` only if that is what set the cap."""
     gateway = Gateway(settings)
-    models = [gateway.model(lm) for lm in settings.lms.values()]
+    models = [gateway.model(lm) for lm in settings.all_lms.values()]
     for model in models:
         _check_address(model, settings)
         gateway.budget.check_price(model)
@@ -73,7 +73,10 @@ def authorize(settings: Settings, rehearse: Rehearse) -> Settings:
 @contextmanager
 def calling(folder: Folder | None, settings: Settings) -> Iterator[None]:
     """Model calls within are capped, and their replies kept in the folder, which must be open for writing."""
-    with on_cluster(settings.scheduler), _through_gateway(folder, settings) if settings.lms else without_autologging():
+    with (
+        on_cluster(settings.scheduler),
+        _through_gateway(folder, settings) if settings.all_lms else without_autologging(),
+    ):
         yield
 
 
@@ -81,7 +84,7 @@ def calling(folder: Folder | None, settings: Settings) -> Iterator[None]:
 def _through_gateway(folder: Folder | None, settings: Settings) -> Iterator[None]:
     gateway, batch = Gateway(settings, folder.calls if folder else None), None
     if settings.batch:
-        models = {lm.model: gateway.model(lm) for lm in settings.lms.values()}
+        models = {lm.model: gateway.model(lm) for lm in settings.all_lms.values()}
         gateway.transport = batch = Batch(gateway.ledger, Path(settings.batch), models)
     if settings.confirm:
         # What the user agreed to just now is on top of what the panel has already spent.
@@ -97,7 +100,7 @@ def _through_gateway(folder: Folder | None, settings: Settings) -> Iterator[None
 def _rehearsed(settings: Settings, rehearse: Rehearse) -> Rehearsal:
     gateway, rehearsal = Gateway(replace(settings, max_cost=None)), Rehearsal()
     gateway.transport = rehearsal
-    if settings.lms:
+    if settings.all_lms:
         with gateway.for_job():
             rehearse(rehearsal)
     return rehearsal
@@ -110,14 +113,14 @@ def _check_address(model: Model, settings: Settings) -> None:
 
 def _destinations(settings: Settings) -> list[str]:
     destinations = []
-    for role, lm in settings.lms.items():
+    for role, lm in settings.all_lms.items():
         model = Model(lm, settings)
         _check_address(model, settings)
         where = f"by batch files in {settings.batch}" if settings.batch else f"at {model.address or 'its own engine'}"
         if model.provider == "ollama" and not settings.batch and not model.is_local:
             where += ", which may pass them on to Ollama's cloud"
         destinations.append(f"{role}: {model.name} {where}")
-    if settings.lms and settings.scheduler:
+    if settings.all_lms and settings.scheduler:
         destinations.append(f"by way of the Dask cluster at {without_secrets(settings.scheduler)}")
     return destinations
 

@@ -32,13 +32,23 @@ class NamedLM(dspy.LM):
         """Keep no prompts in memory: the user has no handle on this object to read them from."""
 
 
-def with_models(settings: Settings, roles: tuple[str, ...] = ROLES, *, use_configured: bool = True) -> Settings:
-    """The settings with `lms` filled in for these roles. `use_configured` lets a model from `dspy.configure` count."""
+def with_models(
+    settings: Settings, roles: tuple[str, ...] = ROLES, *, use_configured: bool = True, asks_questions: bool = False
+) -> Settings:
+    """The settings with `lms` filled in for these roles, and with `question_model` if one is named.
+
+    `use_configured` lets a model from `dspy.configure` count. With `asks_questions`, the default model takes the
+    question model's role too.
+    """
     default = settings.lm
     if default is None and use_configured:
         default = dspy.settings.lm
     chosen = {role: getattr(settings, f"{role}_lm") or default for role in roles}
     if not any(chosen.values()):
+        chosen = {}
+    if question_lm := settings.question_lm or (default if asks_questions else None):
+        chosen["question"] = question_lm
+    if not chosen:
         if settings.api_base or settings.batch:
             flag = "--api-base" if settings.api_base else "--batch"
             raise NarrivaError(f"{flag} needs a model. Name one with --lm.")
@@ -53,7 +63,9 @@ def with_models(settings: Settings, roles: tuple[str, ...] = ROLES, *, use_confi
         # The address is for the first model's provider. Another provider's key and prompts must not go there.
         at_address = name.partition("/")[0] == names[0].partition("/")[0]
         built[name] = NamedLM(name, settings.api_base if at_address else None)
-    return replace(settings, lms={role: built[lm] if isinstance(lm, str) else lm for role, lm in chosen.items()})
+    lms = {role: built[lm] if isinstance(lm, str) else lm for role, lm in chosen.items()}
+    question_model = lms.pop("question", None)
+    return replace(settings, lms=lms, question_model=question_model)
 
 
 def withholds_sensitive(settings: Settings) -> bool:

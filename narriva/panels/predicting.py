@@ -57,6 +57,7 @@ class PredictJob:
         return table
 
     def _predict(self) -> pd.DataFrame:
+        self.predictor.inform(self.questions)
         backend = self.predictor.backend
         options = [join_options(question.options) for question in self.questions]
         if "options" in self.tidied:

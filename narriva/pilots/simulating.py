@@ -148,6 +148,7 @@ class SimulateJob:
         return written
 
     def _predict(self) -> _Predicted:
+        self.predictor.inform(self.questionnaire.questions)
         backend, questions = self.predictor.backend, self.questionnaire.questions
         refusals = {question: backend.why_unrelated(question) for question in questions}
         asked = [question for question in questions if refusals[question] is None]

@@ -65,7 +65,16 @@ _ON_PERMISSIONS = f"""
 #   data_classes     {", ".join(CLASSES)}
 #   option_meanings  {", ".join(Meaning)}
 """
-_SECTIONS = ("wording", "layout", "keep_rows", "drop_rows", "columns", "data_classes", "option_meanings", *NAME_SECTIONS)
+_SECTIONS = (
+    "wording",
+    "layout",
+    "keep_rows",
+    "drop_rows",
+    "columns",
+    "data_classes",
+    "option_meanings",
+    *NAME_SECTIONS,
+)
 
 
 def codebook_text(export: Export, questions: Sequence[Question]) -> str:

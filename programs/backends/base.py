@@ -37,6 +37,8 @@ class Backend(ABC):
     """Whether a prediction costs enough that it is worth avoiding one."""
     useful_candidates: int | None = None
     """How many candidates in an iteration have been found to help accuracy, if more do not."""
+    uses_engine: bool = False
+    """Whether the embedded engine has a part in its predictions."""
     sample_sizes: SampleSizes
 
     # Writing a persona.

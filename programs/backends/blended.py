@@ -17,6 +17,8 @@ MODEL_ALONE, EMBEDDED_ALONE = "model_alone", "embedded_alone"
 class BlendedBackend(ModelBackend):
     """The loop improves the narrative. The statements are written once, from the same answers."""
 
+    uses_engine = True
+
     def __init__(self, model: ModelBackend, engine: Engine, blend: Blend) -> None:
         super().__init__(model.modules, model.template, model.length, model.prompting)
         self.model = model

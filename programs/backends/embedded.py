@@ -24,6 +24,7 @@ class EmbeddedBackend(Backend):
     name = "embedded"
     is_costly = False
     useful_candidates = 1
+    uses_engine = True
     sample_sizes = SampleSizes(simulated_personas=5_000, audited_personas=200, audit_folds=5)
 
     def __init__(self, engine: Engine | None, length: int) -> None:

@@ -1,0 +1,118 @@
+"""What a question model is shown of a survey: wording, options and rounded sample-wide shares, and never a person."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import zip_longest
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from narriva.arrays import Flags, Floats
+from narriva.embedded.features import context_values, full_wording
+from narriva.embedded.phrases import Rarity
+from narriva.embedded.population import Population
+from narriva.programs.layout import labelled, prompt_order
+from narriva.seeds import generator
+from narriva.surveys.question import Question
+from narriva.surveys.survey import Survey
+
+SMALLEST_BASE = 50
+"""The fewest people behind any figure that is shown."""
+FEWEST_ASKED = 5
+"""A wording that fewer people met is not shown, since it may hold something that one of them said."""
+_MOST_KNOWN = 120
+_MOST_BY_LIKENESS = 90
+_MOST_POOLED = 80
+
+
+class Briefing(NamedTuple):
+    text: str
+    known: dict[str, Question]
+    """By the label that the text gives each, such as K12."""
+    traits: dict[str, int]
+
+
+class Briefer:
+    def __init__(self, generation: Survey, population: Population) -> None:
+        bases = (generation.answers >= 0).sum(axis=0)
+        self._all = generation.answered()
+        self._survey = generation.asking(bases >= FEWEST_ASKED)
+        self._population = population
+        self._rarity = Rarity(map(full_wording, self._survey.questions))
+
+    def briefing(self, new: Sequence[Question]) -> Briefing:
+        """Return the part of the survey that bears most on these new questions."""
+        survey, columns = self._survey, self._most_relevant(new)
+        columns = [columns[place] for place in prompt_order([survey.questions[column] for column in columns])]
+        questions = [survey.questions[column] for column in columns]
+        labels = [f"K{number}" for number in range(1, len(columns) + 1)]
+        figures = [_figures(survey, np.arange(len(survey.questions)) == column) for column in columns]
+        parts = [labelled(questions, labels, figures), *self._pooled_figures(new)]
+        traits = {}
+        if self._population.n_respondents >= SMALLEST_BASE and self._population.traits:
+            traits = {f"T{number + 1}": number for number in range(len(self._population.traits))}
+            names = [f"{label}. {self._population.traits[number].name}" for label, number in traits.items()]
+            parts.append("\n".join(["Traits, on which higher means more of the answer named:", *names]))
+        return Briefing("\n\n".join(parts), dict(zip(labels, questions, strict=True)), traits)
+
+    def _most_relevant(self, new: Sequence[Question]) -> list[int]:
+        """The known questions that are most like each new one in turn, and then some others at random."""
+        n_known = len(self._survey.questions)
+        if n_known <= _MOST_KNOWN:
+            return list(range(n_known))
+        likeness = (self._vectors(new) @ self._known_vectors.T).toarray()
+        in_turn = np.argsort(-likeness, axis=1, kind="stable")[:, :_MOST_BY_LIKENESS].T.ravel().tolist()
+        alike = list(dict.fromkeys(in_turn))[:_MOST_BY_LIKENESS]
+        return list(dict.fromkeys([*alike, *generator("briefing").permutation(n_known).tolist()]))[:_MOST_KNOWN]
+
+    def _pooled_figures(self, new: Sequence[Question]) -> list[str]:
+        """Shares over all questions with a context value of the new ones, whose single bases may be too small."""
+        survey, varying = self._all, context_values(self._all.questions)
+        by_question = [
+            [(*pair, question.options) for pair in question.context if pair[0] in varying] for question in new
+        ]
+        wanted = dict.fromkeys(key for keys in zip_longest(*by_question) for key in keys if key)
+        lines = []
+        for name, value, options in wanted:
+            members = np.array(
+                [known.options == options and (name, value) in known.context for known in survey.questions]
+            )
+            if members.sum() > 1 and (figures := _figures(survey, members)):
+                lines.append(f"{name}: {value}{figures}")
+        return ["\n".join(["Over all known questions with this context:", *lines[:_MOST_POOLED]])] if lines else []
+
+    @cached_property
+    def _known_vectors(self) -> sparse.csr_array:
+        return self._vectors(self._survey.questions)
+
+    @cached_property
+    def _vocabulary(self) -> dict[str, int]:
+        words = {
+            word: None for known in self._survey.questions for word in self._rarity.unit_vector(full_wording(known))
+        }
+        return {word: place for place, word in enumerate(words)}
+
+    def _vectors(self, questions: Sequence[Question]) -> sparse.csr_array:
+        vectors = sparse.dok_array((len(questions), len(self._vocabulary)))
+        for row, question in enumerate(questions):
+            for word, weight in self._rarity.unit_vector(full_wording(question)).items():
+                if word in self._vocabulary:
+                    vectors[row, self._vocabulary[word]] = weight
+        return vectors.tocsr()
+
+
+def percentages(shares: Floats) -> str:
+    return f" => {'/'.join(f'{100 * share:.0f}' for share in shares)}"
+
+
+def _figures(survey: Survey, members: Flags) -> str:
+    """The weighted shares over some questions on one scale, or "" if they are sensitive or their base is small."""
+    columns = np.flatnonzero(members)
+    answers = survey.answers[:, columns]
+    if any(survey.withheld[column] for column in columns) or (answers >= 0).any(axis=1).sum() < SMALLEST_BASE:
+        return ""
+    people, _ = np.nonzero(answers >= 0)
+    n_options = len(survey.questions[columns[0]].options)
+    totals = np.bincount(answers[answers >= 0], survey.weighting[people] + 1e-12, n_options)
+    return percentages(totals / totals.sum())
