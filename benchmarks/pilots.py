@@ -113,12 +113,12 @@ def _score_follow_ups(choices: Any, probabilities: Floats, rng: np.random.Genera
 
 def score_contrasts(survey: Survey) -> pd.DataFrame:
     """Return the real and predicted difference for each pair of wordings, as a share of the scale's length."""
-    groups = _wording_groups(survey)
+    groups = wording_groups(survey)
     if len(groups) == 1:
         # A lone group is hidden a pair at a time, so that the rest of it can teach the scale.
         rounds = [[list(pair)] for pair in combinations(groups[0], 2)]
     else:
-        rounds = [groups[start::CONTRAST_ROUNDS] for start in range(CONTRAST_ROUNDS)]
+        rounds = [groups[start::CONTRAST_ROUNDS] for start in range(min(CONTRAST_ROUNDS, len(groups)))]
     rows = []
     for hidden_groups in rounds:
         hidden = np.isin(np.arange(len(survey.questions)), np.concatenate(hidden_groups))
@@ -136,7 +136,7 @@ def score_contrasts(survey: Survey) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-def _wording_groups(survey: Survey) -> list[list[int]]:
+def wording_groups(survey: Survey) -> list[list[int]]:
     """Return the columns of each scale question that has several variants, which share an id or else a text."""
     id_counts = Counter(question.id for question in survey.questions)
     groups: dict[object, list[int]] = defaultdict(list)
@@ -174,8 +174,7 @@ def print_shares(survey: Survey, hide: str, seeds: list[int]) -> None:
     print(summary.assign(all=all_questions.mean()).round(4), f"\n{len(all_questions)} questions")
 
 
-def print_contrasts(survey: Survey) -> None:
-    pairs = score_contrasts(survey)
+def print_pairs(pairs: pd.DataFrame) -> None:
     clear = pairs[pairs["real"].abs() > 2 * pairs["error"]]
     right_signs = (clear["real"] * clear["predicted"] > 0).sum()
     print(f"{len(pairs)} pairs; correlation {pairs['real'].corr(pairs['predicted']):.2f}")
@@ -194,7 +193,7 @@ def main() -> None:
     if arguments.what == "shares":
         print_shares(survey, arguments.hide, arguments.seeds)
     else:
-        print_contrasts(survey)
+        print_pairs(score_contrasts(survey))
 
 
 if __name__ == "__main__":
