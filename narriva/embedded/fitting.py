@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from narriva.arrays import Floats, Ints
-from narriva.embedded.choice_model import fit_question, log_shares
+from narriva.arrays import Flags, Floats, Ints
+from narriva.embedded.choice_model import fit_question, log_shares, softmax
 from narriva.embedded.crowd import effect_of_who_answered, even_shares, offered, plausible_shares, sampling_noise
 from narriva.embedded.factor_analysis import (
     Answers,
@@ -26,12 +26,14 @@ from narriva.seeds import generator
 from narriva.surveys.question import Question
 from narriva.surveys.survey import MISSING, Survey
 
-TRAIT_COUNTS = (0, 1, 2, 4, 6, 8, 11, 14)
+TRAIT_COUNTS = (0, 1, 2, 3, 4, 6, 8, 11, 14)
 """Those that are tried. The most is what a persona of the usual length can state."""
 _MOST_TRAITS_WITH_CONTEXT = 2
 """Where questions are combinations of context, counted statements say more, and need the room."""
-_SMALLEST_GAIN = 0.002
+_SMALLEST_GAIN = 0.001
 """Further traits must lower the squared error on hidden answers by this share."""
+_GAIN_FOR_SHAPES = 0.005
+"""As a share of the log loss."""
 FEWEST_FOR_A_CROWD = 5
 _MOST_PEOPLE = 4_000
 _MOST_PEOPLE_FOR_THE_COUNT = 1_500
@@ -75,9 +77,17 @@ def fit_population(
     crowd = plausible_shares(n_options, smoother.posterior_mean(departure))
 
     choices = survey.sample(_MOST_PEOPLE, generator("fit", seed)).answers
-    fitter = _TraitFitter(questions, crowd, Smoother(features, _for_loadings(crowd_variances), noise), seed)
-    if n_traits is None:
-        n_traits = len(like.traits) if like else fitter.best_count(choices[:_MOST_PEOPLE_FOR_THE_COUNT])
+    loading_smoother = Smoother(features, _for_loadings(crowd_variances), noise)
+    on_positions, on_all = (_TraitFitter(questions, crowd, loading_smoother, seed, only) for only in (True, False))
+    if like:
+        fitter, count = on_all if _has_shape_loadings(like) else on_positions, len(like.traits)
+    elif n_traits == 0:
+        fitter, count = on_positions, 0
+    elif is_mostly_context(questions):
+        fitter, count = on_positions, on_positions.best_count(choices[:_MOST_PEOPLE_FOR_THE_COUNT])
+    else:
+        fitter, count = _better_fitter(on_positions, on_all, choices[:_MOST_PEOPLE_FOR_THE_COUNT])
+    n_traits = count if n_traits is None else n_traits
     factors, names = fitter.named_factors(choices, min(n_traits, fitter.most_traits(choices)))
     traits, _ = fitter.answers(choices).posterior(factors)
     cuts, values = fit_levels(traits)
@@ -138,23 +148,28 @@ def in_order(question: Question, labels: tuple[str, ...]) -> Question:
 
 
 class _TraitFitter:
-    def __init__(self, questions: tuple[Question, ...], crowd: Floats, smoother: Smoother, seed: int) -> None:
+    def __init__(
+        self, questions: tuple[Question, ...], crowd: Floats, smoother: Smoother, seed: int, only_positions: bool
+    ) -> None:
+        """With `only_positions`, an ordered scale tells the traits where an answer lies on it, and nothing else."""
         self._questions = questions
         self._crowd = crowd
         self._smoother = smoother
         self._seed = seed
         self._basis = contrast_basis(questions, crowd)
         self._degrees = contrast_degrees(questions, crowd.shape[1])
+        self._used_degrees = np.where(self._degrees > 0, -1, self._degrees) if only_positions else self._degrees
+        self.n_contrasts = int((self._used_degrees >= 0).sum())
 
     def answers(self, choices: Ints) -> Answers:
-        return Answers(choices, self._basis, self._degrees)
+        return Answers(choices, self._basis, self._used_degrees)
 
     def most_traits(self, choices: Ints) -> int:
-        return min(len(choices) - 1, int((self._degrees >= 0).sum()) - 1)
+        return min(len(choices) - 1, self.n_contrasts - 1)
 
     def best_count(self, choices: Ints) -> int:
         """The number of traits that predicts hidden answers best, unless fewer do nearly as well."""
-        is_hidden = generator("count", self._seed).random(choices.shape) < 1 / _MASKS
+        is_hidden = self._hidden(choices)
         shown, hidden = (self.answers(np.where(mask, choices, MISSING)) for mask in (~is_hidden, is_hidden))
         most = self.most_traits(choices)
         if is_mostly_context(self._questions):
@@ -177,6 +192,22 @@ class _TraitFitter:
             if misses == 2:
                 break
         return best
+
+    def log_loss(self, choices: Ints, n_traits: int) -> float:
+        """On hidden answers, from the levels that the others give."""
+        is_hidden = self._hidden(choices) & (choices >= 0)
+        shown = np.where(is_hidden, MISSING, choices)
+        factors = fit_factors(self.answers(shown), self._smoother, n_traits)
+        traits, _ = self.answers(shown).posterior(factors)
+        cuts, values = fit_levels(traits)
+        intercepts, slopes = self.choice_model(shown, factors, cuts, values)
+        people, columns = np.nonzero(is_hidden)
+        stated = values_of(levels_of(traits, cuts), values)[people, :, None]
+        probabilities = softmax(intercepts[columns] + (slopes[columns] @ stated)[:, :, 0])
+        return float(-np.log(probabilities[np.arange(len(people)), choices[is_hidden]] + 1e-9).sum())
+
+    def _hidden(self, choices: Ints) -> Flags:
+        return generator("count", self._seed).random(choices.shape) < 1 / _MASKS
 
     def named_factors(self, choices: Ints, n_traits: int) -> tuple[Factors, list[str]]:
         factors = fit_factors(self.answers(choices), self._smoother, max(n_traits, 0))
@@ -208,6 +239,25 @@ class _TraitFitter:
                 )
         logits = (self._basis @ coefficients).astype(np.float32)
         return log_shares(self._crowd) + logits[:, :, 0], np.ascontiguousarray(logits[:, :, 1:])
+
+
+def _better_fitter(on_positions: _TraitFitter, on_all: _TraitFitter, choices: Ints) -> tuple[_TraitFitter, int]:
+    """The fitter to use, with its number of traits.
+
+    People who are far out on one trait pick the ends of its scales, and factor analysis would make that a further
+    trait. The choice model knows it already. So the shapes of answers count only where they predict clearly better.
+    """
+    count = on_positions.best_count(choices)
+    if on_all.n_contrasts == on_positions.n_contrasts:
+        return on_positions, count
+    count_on_all = on_all.best_count(choices)
+    if on_all.log_loss(choices, count_on_all) < (1 - _GAIN_FOR_SHAPES) * on_positions.log_loss(choices, count):
+        return on_all, count_on_all
+    return on_positions, count
+
+
+def _has_shape_loadings(population: Population) -> bool:
+    return bool(population.loadings[contrast_degrees(population.questions, population.width) > 0].any())
 
 
 def _for_loadings(crowd_variances: Variances) -> Variances:
