@@ -32,11 +32,11 @@ _MOST_TRAITS_WITH_CONTEXT = 2
 """Where questions are combinations of context, counted statements say more, and need the room."""
 _SMALLEST_GAIN = 0.001
 """Further traits must lower the squared error on hidden answers by this share."""
-_GAIN_FOR_SHAPES = 0.005
+_GAIN_FOR_SHAPES = 0.003
 """As a share of the log loss."""
 FEWEST_FOR_A_CROWD = 5
 _MOST_PEOPLE = 4_000
-_MOST_PEOPLE_FOR_THE_COUNT = 1_500
+_MOST_PEOPLE_FOR_THE_COUNT = 2_500
 _MOST_FOR_CROWD_VARIANCES = 600
 _ANSWERS_FOR_HABIT_VARIANCES = 10_000
 _MOST_ANSWERS_OF_ONE = 200
