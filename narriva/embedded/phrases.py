@@ -43,6 +43,11 @@ def content_words(text: str) -> tuple[str, ...]:
     return tuple(word for word in _WORD.findall(fold(text)) if word not in _STOP_WORDS and len(word) > 1)
 
 
+def telling_words(text: str) -> list[str]:
+    """Return the folded words that could name a topic."""
+    return [word for word in content_words(text) if _is_telling(word)]
+
+
 class Rarity:
     """The inverse document frequency of words among some texts."""
 

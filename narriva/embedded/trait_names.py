@@ -14,7 +14,7 @@ import numpy as np
 
 from narriva.arrays import Floats, Ints
 from narriva.embedded.features import context_values, full_wording
-from narriva.embedded.phrases import ELLIPSIS, Rarity, content_words, key_phrases, shortened
+from narriva.embedded.phrases import ELLIPSIS, Rarity, content_words, key_phrases, shortened, telling_words
 from narriva.personas.trait_lines import NAME_SEPARATOR
 from narriva.surveys.labels import is_off_scale
 from narriva.surveys.question import Question
@@ -34,6 +34,15 @@ _GRID_SHARE = 0.5
 """A grid names a trait if what its items have in common is this much of the trait's strength."""
 _GRID_EVENNESS = 0.8
 """And this much of the grid's. Otherwise the trait is about some of the items."""
+_REVERSED_SHARE = 0.2
+"""An item is reverse-worded if it runs against its grid by this much of the grid's mean effect."""
+_ALIKE = 0.8
+"""Two questions on one scale lean the same way if the cosine of their effects is this high."""
+_VAGUE_WORDS = frozenset(
+    "activities agree agreement answer apply applies data disagree extent false indicate information item items "  # noqa: SIM905
+    "level list options question questions rate scale sentences statement statements things true".split()
+)
+"""Alone, these do not say what a grid is about."""
 _END_SHARE = 0.3
 """An end of a scale counts as moved if it moves this much, against the option that moves most."""
 _NAMING_END_SHARE = 0.75
@@ -118,7 +127,8 @@ class _Namer:
         for group in sorted(groups, key=lambda group: -self._common_strength(group))[:_MOST_TRIED]:
             if self._is_about(group):
                 leaning = self._leaning(group.rows[0], self._loadings[group.rows].mean(axis=0))
-                yield _name(self._group_topic(group, _room(leaning)), leaning)
+                if topic := self._group_topic(group, _room(leaning)):
+                    yield _name(topic, leaning)
         for place in range(min(_MOST_TRIED, len(self._strongest_first))):
             rows, leaning = self._leading(self._strongest_first[place:])
             yield _name(self._questions_topic(rows, _room(leaning)), leaning)
@@ -129,6 +139,10 @@ class _Namer:
     def _is_about(self, group: _Group) -> bool:
         if group.column:
             return bool(self._questions[self._strongest_first[0]].context)
+        effects = self._effects[group.rows]
+        mean = effects.mean(axis=0)
+        if (effects @ mean).min() < -_REVERSED_SHARE * (mean @ mean):
+            return False
         common = self._common_strength(group)
         is_even = common >= _GRID_EVENNESS * self._strengths[group.rows].sum()
         return bool(is_even and common >= _GRID_SHARE * self._strengths.sum())
@@ -138,7 +152,7 @@ class _Namer:
         first = rows[0]
         strong = [row for row in rows if self._strengths[row] >= _LEADING_SHARE * self._strengths[first]]
         leanings = {row: self._leaning(row, self._loadings[row]) for row in strong}
-        alike = [row for row in strong if leanings[row] == leanings[first]]
+        alike = [row for row in strong if leanings[row] == leanings[first] or self._move_alike(row, first)]
         first_words = {leanings[row].text.split()[0] for row in strong[:_MOST_LEADING]}
         if len(alike) == 1 and len(first_words) == _MOST_LEADING:
             # Each has options of its own, as in a quiz.
@@ -149,6 +163,13 @@ class _Namer:
             if is_usual.all() and len(signs) == 1:
                 return leading, _Leaning(COMMONEST, signs.pop())
         return alike[:_MOST_LEADING], leanings[first]
+
+    def _move_alike(self, row: int, other: int) -> bool:
+        """Whether the trait moves two questions on one scale the same way, though another end may move most."""
+        if self._questions[row].labels != self._questions[other].labels:
+            return False
+        product = self._effects[row] @ self._effects[other]
+        return bool(product > _ALIKE * math.sqrt(self._strengths[row] * self._strengths[other]))
 
     def _leaning(self, row: int, loadings: Floats) -> _Leaning:
         """Both ends of a scale, else the end that it runs toward, else the option that moves most."""
@@ -169,14 +190,20 @@ class _Namer:
         return _Leaning(f'"{option}"', -1.0 if loadings[choice] < 0 else 1.0)
 
     def _group_topic(self, group: _Group, room: int) -> str:
-        whole = f"when {group.column} is {group.text}" if group.column else group.text.rstrip(_ENDINGS)
-        if len(whole) <= room:
-            return whole
+        """The context value or the grid's stem, cut to fit. It is empty for a stem that names no topic."""
         if group.column:
+            if len(whole := f"when {group.column} is {group.text}") <= room:
+                return whole
             return group.text if len(group.text) <= room else _phrase(group.text, room, self._rarity)
         # The leaning already says what the scale is about.
         scale_words = content_words(" ".join(self._questions[group.rows[0]].options))
-        phrase = _phrase(group.text, room, lambda word: word not in scale_words)
+        phrases = key_phrases(group.text, room, lambda word: word not in scale_words)
+        with_verbs = (_with_verb(phrase, group.text, room) for phrase in phrases)
+        phrase = next((text for text in with_verbs if set(telling_words(text)) - _VAGUE_WORDS - {*scale_words}), "")
+        if not phrase:
+            return ""
+        if len(whole := group.text.rstrip(_ENDINGS)) <= room:
+            return whole
         return phrase + _WHOLE_GRID if len(phrase + _WHOLE_GRID) <= room else phrase
 
     def _questions_topic(self, rows: Sequence[int], room: int) -> str:
@@ -206,6 +233,12 @@ def _subject(question: Question) -> str:
 
 def _phrase(text: str, room: int, weight: Callable[[str], float]) -> str:
     return next(iter(key_phrases(text, room, weight)), shortened(text, room - len(ELLIPSIS)))
+
+
+def _with_verb(phrase: str, text: str, room: int) -> str:
+    """Return "trade your data" for "data", if the text says so and it fits."""
+    match = re.search(rf"(\w+) (?:your|my|our|their|the|an?) {re.escape(phrase)}\b", text)
+    return match[0] if match and telling_words(match[1]) and len(match[0]) <= room else phrase
 
 
 def _room(leaning: _Leaning) -> int:

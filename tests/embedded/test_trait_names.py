@@ -57,3 +57,23 @@ def test_a_long_value_is_cut_to_a_noun_phrase_that_only_it_has():
 def test_a_shortened_text_ends_on_a_whole_word_before_any_quotation():
     assert shortened('You ask an assistant: "Book a table for two"', 30) == "You ask an assistant…"
     assert shortened("Would you give your address to the shop?", 34) == "Would you give your address…"
+
+
+def test_a_grid_with_a_reversed_item_is_named_for_items_that_lean_one_way():
+    grid = [*GRID, *(Question(f"{STEM} Diary {number}", SCALE, ordered=True, stem=STEM) for number in range(15))]
+    weights = [0.9, 0.9, 1.1, 1, -0.6, *[0.9] * 15]
+    assert named(grid, np.outer(weights, RISING))[0][0].startswith("shoe size, star sign")
+
+
+@pytest.mark.parametrize(
+    ("stem", "topic"),
+    [
+        ("How likely are you to trade your data for the following?", "trade your data in general"),
+        ("How much do you agree with these statements?", "shoe size, star sign"),
+        ("How often do you do the following?", "shoe size, star sign"),
+    ],
+)
+def test_a_stem_keeps_its_verb_or_gives_way_to_the_items(stem, topic):
+    scale = ("Unlikely", "Neutral", "Likely", "Very likely")
+    grid = [Question(f"{stem} {item}", scale, ordered=True, stem=stem) for item in ITEMS[2:4]]
+    assert named(grid, np.outer([1, 1], RISING)) == [(f'{topic} ("Very likely")', 1)]
