@@ -8,6 +8,7 @@ from typing import Protocol
 
 from narriva.embedded.coarsening import coarsened, reworded_journal
 from narriva.embedded.engine import Engine
+from narriva.embedded.standing import with_current_names
 from narriva.errors import NarrivaError
 from narriva.personas.journal import Journal
 from narriva.personas.persona import Persona
@@ -97,7 +98,8 @@ class InPanel:
         journal.compiled = record.learned.statements if record.learned else ""
         if not journal.recorded and not journal.withdrawn:
             journal.written = journal.compiled
-        journal.take_edits(journal.compiled, record.edit.statements if record.edit else journal.compiled)
+        if record.edit:
+            journal.take_edits(journal.compiled, with_current_names(self.engine, record.edit.statements))
         if name in panel.split.survey.rows:
             journal.surveyed, journal.held_out = panel.split.generation_and_held_out(name)
         return journal, record.rules
@@ -154,7 +156,7 @@ class InFile:
             return Journal(), ()
         persona, journal = self._file.read_person()
         self.data_classes = self._file.read_data_classes()
-        journal.take_edits(journal.statements, persona.body)
+        journal.take_edits(journal.statements, with_current_names(self.engine, persona.body))
         if not journal.recorded and not journal.withdrawn:
             journal.compiled = journal.written
         return journal, persona.rules

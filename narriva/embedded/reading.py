@@ -73,8 +73,13 @@ class Reader:
             counts += line.counts
             for trait, level in line.levels.items():
                 # Somebody who adds a line for a trait may leave it among the typical ones.
-                if levels.get(trait, TYPICAL) == TYPICAL or level != TYPICAL:
+                if levels.get(trait, TYPICAL) == TYPICAL:
                     levels[trait], lines[trait] = level, text
+                elif level not in (TYPICAL, levels[trait]):
+                    faults.append(
+                        f'\n  {text[:200]}\n    The trait "{self._population.traits[trait].name}" has another level '
+                        f"in `{lines[trait][:200]}` Keep it in only one of the two lines."
+                    )
         if faults and not counts and not levels:
             raise NarrivaError(
                 "The embedded engine can read no line of this persona. If a language model wrote it, name a model "

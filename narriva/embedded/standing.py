@@ -10,7 +10,8 @@ from narriva.embedded.engine import Engine
 from narriva.embedded.levels import levels_of
 from narriva.errors import NarrivaError
 from narriva.personas.statements import bare, sentences
-from narriva.personas.trait_lines import TYPICAL, parse_trait_line, trait_lines
+from narriva.personas.trait_lines import NAME_SEPARATOR, TYPICAL, parse_trait_line, trait_lines
+from narriva.text import fold
 
 
 def stated_levels(engine: Engine, statements: str) -> dict[int, int]:
@@ -27,6 +28,20 @@ def trait_levels(engine: Engine, statements: str) -> Ints:
     if population.traits and not stated:
         return levels_of(engine.posterior(statements).trait_values, population.level_cuts)
     return np.array([stated.get(trait, TYPICAL) for trait in range(len(population.traits))], dtype=int)
+
+
+def with_current_names(engine: Engine | None, statements: str) -> str:
+    """Return the statements with each line that calls a trait otherwise written again under its current name."""
+    if engine is None:
+        return statements
+    names = [trait.name for trait in engine.population.traits]
+    current, rewriter = set(map(fold, names)), TraitRewriter(engine, names)
+    lines = []
+    for line in statements.split("\n"):
+        parsed = parse_trait_line(bare(line))
+        is_outdated = parsed and not current.issuperset(parsed[0].split(NAME_SEPARATOR))
+        lines.append(rewriter.rewrite(line) if is_outdated else line)
+    return "\n".join(lines)
 
 
 class TraitRewriter:

@@ -29,7 +29,10 @@ class Journal:
     added: list[str] = field(default_factory=list)
     """The lines that the person wrote."""
     muted: list[str] = field(default_factory=list)
-    """The scopes and traits on which the person changed or deleted a line."""
+    """The scopes and traits on which the person changed or deleted a line.
+
+    A trait is kept as a line that calls it typical, so that whatever renames it in statements renames it here too.
+    """
     trials: list[tuple[float, ...] | None] = field(default_factory=list)
     """For each recorded answer, the `selective.Trial` that tells how it had been predicted, or None."""
 
@@ -67,7 +70,8 @@ class Journal:
         return render([*kept, *((_OWN_WORDS_HEADING, line) for line in self.added)])
 
     def _is_muted(self, line: str) -> bool:
-        return _scope(line) in self.muted
+        scope = _scope(line)
+        return any(scope == (_scope(entry) if parse_trait_line(entry) else entry) for entry in self.muted)
 
     def take_edits(self, before: str, after: str) -> None:
         """Note the difference between two texts as the person's own doing."""
@@ -101,5 +105,5 @@ def _with_headings(text: str) -> Iterator[tuple[str, str]]:
 
 def _scope(line: str) -> str:
     if parsed := parse_trait_line(line):
-        return f"trait: {parsed[0]}"
+        return f"Typical on: {parsed[0]}."
     return next((statement.scope for statement in readings(line)), line)
