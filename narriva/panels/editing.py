@@ -28,6 +28,9 @@ def load_edits(panel: Panel, source: Path, *, force: bool) -> Loaded:
     changed, remarks, faults = {}, [], []
     with panel.folder.writing(), panel.folder.transaction():
         for name, entry in filed.items():
+            if was_forgotten(panel, name):
+                remarks.append(f'"{name}" was forgotten, so their persona in {entry.file} was passed over. Delete it.')
+                continue
             try:
                 current = panel.persona(name)
                 persona = entry.persona if force else _merged(panel, name, entry)
@@ -42,6 +45,19 @@ def load_edits(panel: Panel, source: Path, *, force: bool) -> Loaded:
         for name in changed:
             panel.folder.exports.note_loaded(name, filed[name].persona, filed[name].stamp, filed[name].file)
     return Loaded(list(changed), remarks)
+
+
+def was_forgotten(panel: Panel, name: str) -> bool:
+    """Whether the name is a forgotten person's, and has not passed to somebody else."""
+    return name not in panel.manifest.respondents and panel.folder.roster.times_forgotten(name) > 0
+
+
+def is_loaded(panel: Panel, name: str, entry: FiledPersona) -> bool:
+    """Whether `load` would accept this persona and find nothing in it to take."""
+    try:
+        return was_forgotten(panel, name) or str(_merged(panel, name, entry)) == str(panel.persona(name))
+    except NarrivaError:
+        return False
 
 
 def _merged(panel: Panel, name: str, entry: FiledPersona) -> Persona:

@@ -10,8 +10,8 @@ import pandas as pd
 
 from narriva.errors import NarrivaError
 from narriva.outputs import Outputs
+from narriva.panels.editing import is_loaded
 from narriva.personas.files import is_as_written, markdown_owners, read_personas, stamp_of, write_markdown
-from narriva.personas.persona import Persona
 from narriva.storage.panel import Panel
 
 
@@ -32,7 +32,7 @@ def export_personas(panel: Panel, out: Path | None, *, force: bool) -> pd.DataFr
     stamps = {name: stamp_of(name, persona) for name, persona in personas.items()}
     if out.suffix.lower() == ".jsonl":
         lines = [json.dumps(row | {"stamp": stamps[row["respondent"]]}, ensure_ascii=False) + "\n" for row in rows]
-        with Outputs(force or _is_all_loaded(out, personas)).writing(out) as partial:
+        with Outputs(force or _is_all_loaded(panel, out)).writing(out) as partial:
             partial.write_text("".join(lines), encoding="utf-8")
         files = dict.fromkeys(personas, out)
     elif out.suffix and not out.is_dir():
@@ -40,7 +40,7 @@ def export_personas(panel: Panel, out: Path | None, *, force: bool) -> pd.DataFr
             f"{out} is neither a .jsonl, .csv, .parquet, .sav or .dta file, nor a folder for Markdown files."
         )
     else:
-        files = write_markdown(personas, out, force=force)
+        files = write_markdown(personas, out, lambda name, entry: is_loaded(panel, name, entry), force=force)
         _clear_leftovers(panel, out, files)
     # A panel that cannot be written to takes no edits either.
     with suppress(NarrivaError), panel.folder.transaction():
@@ -66,12 +66,10 @@ def _clear_leftovers(panel: Panel, folder: Path, written: Mapping[str, Path]) ->
         )
 
 
-def _is_all_loaded(path: Path, personas: Mapping[str, Persona]) -> bool:
+def _is_all_loaded(panel: Panel, path: Path) -> bool:
     """Whether the file is an export whose edits are all in the panel."""
     try:
         filed = read_personas(path) if path.is_file() else {}
     except NarrivaError:
         return False
-    return bool(filed) and all(
-        str(entry.persona) == str(personas.get(name)) and not entry.has_more for name, entry in filed.items()
-    )
+    return bool(filed) and all(is_loaded(panel, name, entry) and not entry.has_more for name, entry in filed.items())

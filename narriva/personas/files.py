@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -31,6 +31,10 @@ class FiledPersona(NamedTuple):
     """Whether somebody has added notes that are no part of the persona."""
 
 
+IsLoaded = Callable[[str, FiledPersona], bool]
+"""Tells whether the panel has all the edits in a respondent's filed persona."""
+
+
 def stamp_of(respondent: str, persona: Persona) -> str:
     return digest(respondent, str(persona))[:12]
 
@@ -49,14 +53,14 @@ def read_personas(path: Path) -> dict[str, FiledPersona]:
     return filed
 
 
-def write_markdown(personas: Mapping[str, Persona], folder: Path, *, force: bool) -> dict[str, Path]:
+def write_markdown(
+    personas: Mapping[str, Persona], folder: Path, is_loaded: IsLoaded, *, force: bool
+) -> dict[str, Path]:
     """Write and return a file for each persona. One with edits that the panel lacks is replaced only by `force`."""
     paths = dict(zip(personas, _file_names(list(personas), folder), strict=True))
     for respondent, path in paths.items():
-        if path.exists() and not force and _has_unloaded_edits(path, respondent, personas[respondent]):
-            raise NarrivaError(
-                f"{path} differs from the panel. Keep it with `narriva load`, or replace it with --force."
-            )
+        if path.exists() and not force:
+            _check_replaceable(path, respondent, is_loaded)
     folder.mkdir(parents=True, exist_ok=True, mode=0o700)
     for respondent, path in paths.items():
         write_private(path, _markdown(respondent, personas[respondent]))
@@ -91,11 +95,13 @@ def _markdown_files(folder: Path) -> list[Path]:
     return sorted(file for file in folder.glob("*.[mM][dD]") if file.name[0] != ".")
 
 
-def _has_unloaded_edits(path: Path, respondent: str, persona: Persona) -> bool:
+def _check_replaceable(path: Path, respondent: str, is_loaded: IsLoaded) -> None:
     owner, entry = _read_markdown(path)
     is_as_exported = entry.stamp == stamp_of(owner, entry.persona)
-    is_loaded = owner == respondent and str(entry.persona) == str(persona)
-    return entry.has_more or not (is_as_exported or is_loaded)
+    if not is_as_exported and not (owner == respondent and is_loaded(owner, entry)):
+        raise NarrivaError(f"{path} differs from the panel. Keep it with `narriva load`, or replace it with --force.")
+    if entry.has_more:
+        raise NarrivaError(f"{path} has comments, which a panel does not keep. Move them, or replace it with --force.")
 
 
 def _file_names(respondents: list[str], folder: Path) -> Iterator[Path]:

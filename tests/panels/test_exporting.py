@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 import narriva
-from tests.panels.people import EVERYBODY, compile_people
+from tests.panels.people import EVERYBODY, compile_people, edit_export, with_rule
 
 
 def test_a_new_export_deletes_a_forgotten_persons_unchanged_file():
@@ -25,3 +25,19 @@ def test_a_new_export_keeps_and_names_a_forgotten_persons_edited_file(edit):
     with pytest.warns(UserWarning, match="R3.md"):
         narriva.export("panel", "personas")
     assert path.read_text().endswith(edit)
+
+
+@pytest.mark.parametrize("out", ["personas", "personas.jsonl"])
+def test_a_forgotten_persons_persona_stops_neither_load_nor_export(out):
+    narriva.export(compile_people(EVERYBODY, "no ids"), out)
+    rule = with_rule('On location: never "Allow".')
+    if out == "personas":
+        Path("personas/R1.md").write_text(rule(Path("personas/R1.md").read_text()))
+    else:
+        edit_export(out, "R1", rule)
+    narriva.forget("panel", "R3")
+    loaded = narriva.load("panel", out)
+    assert loaded.changed == ["R1"]
+    assert any('"R3" was forgotten' in remark for remark in loaded.remarks)
+    narriva.export("panel", out)
+    assert narriva.load("panel", out).remarks == []
