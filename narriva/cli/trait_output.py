@@ -31,7 +31,7 @@ def print_traits(result: Result) -> None:
 def print_types(result: Result) -> None:
     print_text(f"Types among {result['base']:,} people: {len(result['types'])}.")
     if not result["distinct"] and len(result["types"]) > 1:
-        print_text("They fit held-out people no better than one group does, so read them as slices of a continuum.")
+        print_text("They are not distinct groups, so read them as slices of a continuum.")
     for number, kind in enumerate(result["types"], 1):
         print_text(f"\n# {number}. {kind['name']}: {kind['share']:.0%} ({kind['people']:,} people)\n{kind['persona']}")
         if kind["subgroups"]:

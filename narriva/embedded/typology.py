@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property
 from itertools import product
 
 import numpy as np
@@ -11,8 +10,8 @@ from sklearn.decomposition import PCA
 from narriva.arrays import Flags, Floats, Ints
 from narriva.embedded.crowd import offered
 from narriva.embedded.engine import Engine
+from narriva.embedded.grouping import Grouping
 from narriva.embedded.levels import levels_of, values_of
-from narriva.embedded.mixture import MOST_CHOSEN, Groups, best_count
 from narriva.embedded.scopes import Scope
 from narriva.embedded.standing import trait_levels
 from narriva.embedded.writer import HABITS_HEADING, TRAITS_HEADING
@@ -62,25 +61,18 @@ class Typology:
         if flat.size and np.ptp(flat, axis=0).any():
             self._projection = PCA(min(_COMPONENTS, *flat.shape), svd_solver="covariance_eigh").fit(flat)
         self._points = self._points_of(self._traits, self._predictions)
-        self._groups = cache(lambda count: Groups(self._points, count, SMALLEST_TYPE))
+        self._grouping = Grouping(self._points, SMALLEST_TYPE, are_levels=self._projection is None)
 
-    @cached_property
+    @property
     def chosen_count(self) -> int:
         """From two up, wherever there can be two types."""
-        counts = [
-            count for count in range(2, MOST_CHOSEN + 1) if self.can_have(count) and self._groups(count).is_natural
-        ]
-        if counts:
-            return best_count(self._points, counts)
-        return 2 if self.can_have(2) else 1
+        return max(self._grouping.natural_count, 2 if self.can_have(2) else 1)
 
-    def beats_one_group(self, count: int) -> bool:
-        """Whether so many types fit held-out people better than no types do."""
-        return count > 1 and best_count(self._points, [1, count]) == count
+    def are_distinct(self, count: int) -> bool:
+        return self._grouping.are_distinct(count)
 
     def types(self, count: int) -> list[Type]:
-        """The one with the most people in the fitted sample comes first."""
-        labels = self._checked_groups(count).labels
+        labels = self._labels(count)
         types: list[Type] = []
         for label in range(count):
             members = labels == label
@@ -91,22 +83,21 @@ class Typology:
 
     def classify(self, count: int, n_people: int) -> Ints:
         """Return the place in `types` of each of the first personas, shape (n_people,)."""
-        groups = self._checked_groups(count)
-        labels = [groups.labels]
+        labels = [self._labels(count)]
         for start in range(_MOST_FITTED, n_people, _MOST_FITTED):
             profiles = self._profiles(self._statements[start : min(start + _MOST_FITTED, n_people)])
-            labels.append(groups.classify(self._points_of(*profiles)))
+            labels.append(self._grouping.classify(count, self._points_of(*profiles)))
         return np.concatenate(labels)[:n_people]
 
     def can_have(self, count: int) -> bool:
-        return count * SMALLEST_TYPE <= len(self._points) and self._groups(count).is_possible
+        return self._grouping.can_have(count)
 
-    def _checked_groups(self, count: int) -> Groups:
+    def _labels(self, count: int) -> Ints:
         if not self.can_have(count):
             raise NarrivaError(
                 f"With {count} types, one would have fewer than {SMALLEST_TYPE} people. Choose a lower --count."
             )
-        return self._groups(count)
+        return self._grouping.labels(count)
 
     def _profiles(self, statements: Sequence[str]) -> tuple[Floats, Floats]:
         """Return trait values, shape (n_people, n_traits), and predictions, (n_people, n_rows, width)."""
@@ -121,7 +112,7 @@ class Typology:
         return traits, predictions
 
     def _points_of(self, traits: Floats, predictions: Floats) -> Floats:
-        """What the mixture sees, shape (n_people, n_features). The widest feature has a variance near one."""
+        """What is grouped, shape (n_people, n_features). The widest feature has a variance near one."""
         if self._projection is None:
             return traits.astype(float) if traits.size else np.zeros((len(traits), 1))
         components = self._projection.transform(predictions.reshape(len(predictions), -1))

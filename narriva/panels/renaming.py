@@ -9,7 +9,7 @@ from narriva.embedded.standing import TraitRewriter
 from narriva.embedded.typology import MOST_TYPES
 from narriva.errors import NarrivaError, hint
 from narriva.panels.traits import engine_of
-from narriva.panels.types import PanelTypes
+from narriva.panels.types import PanelTypes, warn_of_unused
 from narriva.personas.persona import Persona
 from narriva.personas.statements import render, sentences
 from narriva.personas.trait_lines import LEVELS, parse_trait_line, trait_lines
@@ -52,13 +52,17 @@ def _renamed_types(panel: Panel, better_names: Mapping[str, str], engine: Engine
     """A name belongs to a description, so it can be given to a type of any count."""
     typology, stored = PanelTypes(panel, engine).typology, panel.manifest.type_names
     histories, wanted = dict(stored), set(map(fold, better_names))
+    described = set()
     for count in dict.fromkeys([typology.chosen_count, *range(1, MOST_TYPES + 1)]):
         for kind in typology.types(count) if typology.can_have(count) else ():
             first = kind.descriptions[0]
             histories[first] = (*kind.descriptions, *stored.get(first, ()))
-        if wanted <= {fold(name) for history in histories.values() for name in history}:
+            described.add(first)
+        if wanted <= {fold(name) for first in described for name in histories[first]}:
             break
     renamed = _renamed(list(histories.values()), better_names, "type", f"narriva types {panel.path}")
+    unused = {first: after for first, after in zip(histories, renamed, strict=True) if first not in described}
+    warn_of_unused({first: after[-1] for first, after in unused.items() if wanted & set(map(fold, after))})
     changed = {
         first: after for (first, before), after in zip(histories.items(), renamed, strict=True) if after != before
     }

@@ -54,7 +54,7 @@ def _add_traits(table: pd.DataFrame, panel: Panel, statements: dict[str, str]) -
 def _add_types(table: pd.DataFrame, panel: Panel, count: int | None) -> None:
     types = PanelTypes(panel)
     count = types.settle_count(count)
-    names = dict(enumerate(map(types.name_of, types.typology.types(count)), 1))
+    names = dict(enumerate(types.names_of(types.typology.types(count)), 1))
     numbers = types.typology.classify(count, len(types.respondents)) + 1
     table["type"] = table["respondent"].map(pd.Series(numbers, index=types.respondents, dtype="Int64"))
     table["type_name"] = table["type"].map(names)

@@ -1,5 +1,6 @@
 """The types of people in a panel, with their shares and their make-up by subgroup."""
 
+import warnings
 from dataclasses import dataclass
 from typing import Any
 
@@ -28,7 +29,7 @@ class Types(Result):
     base: int
     """How many people were counted. In a large panel they are a sample."""
     distinct: bool
-    """Whether these types fit held-out people better than a single group does."""
+    """Whether these types lie apart, and fit held-out people better than a single group does."""
 
 
 class PanelTypes:
@@ -48,26 +49,41 @@ class PanelTypes:
         check_range("count", count, 1, MOST_TYPES, whole=True)
         return count or self.typology.chosen_count
 
-    def name_of(self, kind: Type) -> str:
-        """The name that was given to its description, or else the description."""
-        return self._panel.manifest.type_names.get(kind.descriptions[0], kind.descriptions)[-1]
+    def names_of(self, kinds: list[Type]) -> list[str]:
+        """The name that was given to each one's description, or else the description. Warns of names left over."""
+        given = self._panel.manifest.type_names
+        described = {kind.descriptions[0] for kind in kinds}
+        warn_of_unused({first: history[-1] for first, history in given.items() if first not in described})
+        return [given.get(kind.descriptions[0], kind.descriptions)[-1] for kind in kinds]
 
     def describe(self, count: int | None) -> Types:
         count, survey = self.settle_count(count), self._panel.split.survey
         rows = [survey.rows[name] for name in self.respondents[:_MOST_COUNTED]]
         labels, weights = self.typology.classify(count, len(rows)), survey.weighting[rows]
         subgroups = _subgroups(survey, rows, labels, weights)
+        kinds = self.typology.types(count)
+        names = self.names_of(kinds)
         described = [
             {
-                "name": self.name_of(kind),
+                "name": names[label],
                 "share": _share(weights[labels == label], weights),
                 "people": int((labels == label).sum()),
                 "persona": kind.persona,
                 "subgroups": subgroups[label],
             }
-            for label, kind in enumerate(self.typology.types(count))
+            for label, kind in enumerate(kinds)
         ]
-        return Types(described, len(rows), self.typology.beats_one_group(count))
+        return Types(described, len(rows), self.typology.are_distinct(count))
+
+
+def warn_of_unused(names: dict[str, str]) -> None:
+    """`names` has the given name of each description that no type has."""
+    for description, name in names.items():
+        warnings.warn(
+            f'The name "{name}" is not used, since none of these types is described as "{description}". '
+            "The types have changed, or it is for another --count.",
+            stacklevel=1,
+        )
 
 
 def _subgroups(survey: Survey, rows: list[int], labels: Ints, weights: Floats) -> list[list[dict[str, Any]]]:

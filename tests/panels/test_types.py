@@ -11,9 +11,11 @@ from click.testing import CliRunner
 
 import narriva
 from narriva import NarrivaError
+from narriva.assistant.homes import InPanel
 from narriva.cli.commands import narriva as command_line
 from narriva.embedded import typology
 from narriva.metrics.suppression import cells_to_hide
+from narriva.personas.persona import Iteration
 from narriva.tracking import Tracker
 from tests.panels.people import EVERYBODY, QUICK, compile_people, edit_export
 from tests.tables import asks_for
@@ -203,3 +205,44 @@ def test_bad_names_are_refused_and_nothing_changes(planted):
         with pytest.raises(NarrivaError, match=message):
             narriva.rename(planted, traits=traits, types=types)
     assert trait_names() == names
+
+
+@pytest.mark.parametrize("out", ["personas", "personas.jsonl"])
+def test_a_loaded_edit_does_not_stop_an_export_after_a_renaming(planted, out):
+    old = trait_names()[0]
+    narriva.export(planted, out)
+    line = f"{old}: far higher than most."
+    if out == "personas":
+        Path("personas/P0.md").write_text("\n".join([*Path("personas/P0.md").read_text().splitlines()[:2], line]))
+    else:
+        edit_export(out, "P0", lambda _: line)
+    narriva.load(planted, out)
+    narriva.rename(planted, traits={old: "Trust"})
+    narriva.export(planted, out)
+    assert "Trust: far higher" in Path("personas/P0.md" if out == "personas" else out).read_text()
+
+
+def test_two_levels_for_one_trait_are_refused_unless_one_is_typical(planted):
+    name = trait_names()[0]
+    planted.engine.check(f"{name}: lower than most.\nTypical on: {name}.\n{name}: lower.")
+    with pytest.raises(NarrivaError, match="another level"):
+        planted.engine.check(f"{name}: lower than most.\nA little higher on: {name}.")
+
+
+def test_an_edit_under_an_earlier_name_outlives_a_new_answer(planted):
+    old, persona = trait_names()[0], planted.persona("P0")
+    narriva.rename(planted, traits={old: "Trust"})
+    planted.save_edits({"P0": type(persona)(statements=f"Typical on: {trait_names()[1]}.\n{old}: far lower.")})
+    planted.records.update("P0", iterations=(Iteration(type(persona)(statements="Typical on: Trust."), None),))
+    journal, _ = InPanel(planted, "P0", create=False).load()
+    assert "Trust: far lower than most." in journal.added
+    journal.written = "Trust: higher than most."
+    assert "higher" not in journal.statements
+
+
+def test_a_name_that_no_type_has_any_more_is_remarked_on(planted):
+    planted.manifest.type_names = {"Higher on nothing": ("Higher on nothing", "Walkers")}
+    with pytest.warns(UserWarning, match='"Walkers" is not used'):
+        assert "Walkers" not in type_names()
+    with pytest.warns(UserWarning, match='"Walkers" is not used'):
+        narriva.rename(planted, types={"Higher on nothing": "Walkers"})
