@@ -25,7 +25,7 @@ from narriva.surveys.splits import units
 from narriva.surveys.survey import Survey
 
 MOST_HIDDEN = 24
-HIDDEN_SHARE = 0.27
+HIDDEN_SHARE = 0.3
 SMALLEST_BASE = 30
 PERSONAS = 500
 CONTRAST_ROUNDS = 3
