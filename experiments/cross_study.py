@@ -1,6 +1,7 @@
 """Section 5.2.4: one survey's personas answer another survey's questions."""
 
 import math
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from narriva.experiments.lab import NO_PERSONA, Finding, Lab
 from narriva.metrics.comparison import differences
 from narriva.metrics.scorecard import Resampled
 from narriva.metrics.transfer import SimulatedGroup, transfer_score
+from narriva.models.concurrency import in_turn
 from narriva.optimizers.presets import PRESETS
 from narriva.programs.backends.base import Backend
 from narriva.surveys.question import ATTITUDE, BEHAVIOUR, DEMOGRAPHIC
@@ -20,6 +22,7 @@ from narriva.surveys.splits import GENERATION, halves, split
 from narriva.surveys.survey import Survey
 
 _FEWEST_QUESTIONS = 2
+_DOMAINS = (ATTITUDE, BEHAVIOUR, DEMOGRAPHIC)
 _TRANSFERRED, _IN_STUDY = "transferred", "in-study"
 _COLUMNS = {_TRANSFERRED: "tv_complement", _IN_STUDY: "in_study", NO_PERSONA: "no_persona"}
 
@@ -33,12 +36,14 @@ def run(lab: Lab) -> Finding:
     suffixes = [""] if source.weights is None and target.weights is None else ["", "_weighted"]
     scores: dict[str, dict[str, Resampled]] = {}
     rows, pairs = {}, []
-    for domain in (ATTITUDE, BEHAVIOUR, DEMOGRAPHIC):
+    domains = [domain for domain in _DOMAINS if _has_enough(source, domain)]
+    outcomes = in_turn(partial(_predict, lab, source, target, domain, goal) for domain in domains)
+    for domain in _DOMAINS:
         arm = "demographics only" if domain == DEMOGRAPHIC else f"{domain} to {goal}"
-        if not _has_enough(source, domain):
+        if domain not in domains:
             notes.append(f'"{arm}" is left out: the source has too few such questions.')
             continue
-        hidden, sides, facts = _predict(lab, source, target, domain, goal)
+        hidden, sides, facts = outcomes[domains.index(domain)]
         row: dict[str, float] = {}
         for side, predicted in sides.items():
             name = arm if side == _TRANSFERRED else f"{arm}, {side}"
@@ -89,10 +94,17 @@ def _predict(
         # A fifth of the target's questions is held out, and its own personas learn from the rest.
         is_shown = split(hidden, "questions", lab.settings.seed).roles[0] == GENERATION
         hidden, target_history = hidden.asking(~is_shown), hidden.asking(is_shown)
-    transferred, backend = _simulate(lab, source.on(domain).answered(), hidden)
-    sides: dict[str, SimulatedGroup | Floats] = {_TRANSFERRED: transferred}
+    surveys = {_TRANSFERRED: source.on(domain).answered()}
     if target_history.questions:
-        sides[_IN_STUDY], _ = _simulate(lab, target_history, hidden)
+        surveys[_IN_STUDY] = target_history
+    # One side's request to a question model may show what another's hides, so each is a stage of its own.
+    simulated = in_turn(
+        partial(_simulate, lab, survey, hidden, f"questions-{domain}-{side}") for side, survey in surveys.items()
+    )
+    transferred, backend = simulated[0]
+    sides: dict[str, SimulatedGroup | Floats] = {
+        side: group for side, (group, _) in zip(surveys, simulated, strict=True)
+    }
     expected = lab.predict_for_anybody(hidden.questions)
     # A backend with no view of its own has no crowd here either, so it spreads its guess evenly.
     sides[NO_PERSONA] = np.concatenate(list(expected.values())) if expected else np.ones(len(hidden.cells))
@@ -104,10 +116,11 @@ def _predict(
     return hidden, sides, facts
 
 
-def _simulate(lab: Lab, survey: Survey, hidden: Survey) -> tuple[SimulatedGroup, Backend]:
+def _simulate(lab: Lab, survey: Survey, hidden: Survey, stage: str) -> tuple[SimulatedGroup, Backend]:
     personas = lab.compile(survey, lab.sample(survey))
     if (share := PRESETS[lab.settings.preset].share_transferred) < 1:
         best_first = sorted(personas.respondents, key=lambda name: -personas.fit(name))
         personas = lab.compile(survey, best_first[: math.ceil(len(best_first) * share)])
+    personas = lab.informed(personas, hidden, stage)
     predicted = lab.predict(personas, hidden.questions)
     return SimulatedGroup(survey, list(predicted), np.array(list(predicted.values()))), personas.backend

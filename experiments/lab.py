@@ -1,7 +1,7 @@
 """What every study does: write personas from some answers, and predict others."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -14,10 +14,12 @@ from narriva.evaluation.arms import Arm, Predicted
 from narriva.evaluation.predictions import Predictions
 from narriva.jobs import writing
 from narriva.jobs.checkpoints import Checkpoints
+from narriva.jobs.question_model import QuestionModel, may_be_shown
 from narriva.metrics.comparison import ScoresByArm
 from narriva.models.gateway import is_rehearsing, metered
 from narriva.personas.persona import Persona
 from narriva.programs.backends.base import Backend
+from narriva.programs.backends.embedded import EmbeddedBackend
 from narriva.seeds import digest, generator
 from narriva.settings import Settings
 from narriva.surveys.question import Question
@@ -118,6 +120,17 @@ class Lab:
         histories = {name: result["steps"] for name, result in written.items()}
         tokens = {name: result["tokens"] for name, result in written.items()}
         return PersonaSet(key, generation, student.backend, histories, tokens)
+
+    def informed(self, personas: PersonaSet, hidden: Survey, stage: str) -> PersonaSet:
+        """The same personas, read by an engine that has the question model's estimates of the hidden questions."""
+        lm, backend = self.settings.question_model, personas.backend
+        if lm is None or not isinstance(backend, EmbeddedBackend):
+            return personas
+        statements = {name: personas.text(name) for name in personas.respondents}
+        model = QuestionModel(lm, stage=stage)
+        engine = model.informed(backend.engine, personas.generation, statements, may_be_shown(hidden))
+        key = digest(personas.key, lm.model)
+        return replace(personas, key=key, backend=EmbeddedBackend(engine, backend.length))
 
     def predict(
         self, personas: PersonaSet, asked: Survey | Sequence[Question], iteration: int | None = None

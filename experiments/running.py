@@ -95,6 +95,8 @@ class StudyJob:
             # Demographics make an arm of their own, and stay out of the others.
             settings = replace(settings, demographics=True)
         settings = writing.resolve(settings)
+        if settings.question_lm and (settings.lms or not design.takes_a_target):
+            raise NarrivaError("Of the studies, only cross-study with the embedded engine takes --question-lm.")
         if design.needs_a_model and not settings.lms:
             raise NarrivaError(
                 f'The study "{name}" needs a language model. Name one with --lm or dspy.configure(lm=...).'
@@ -120,6 +122,8 @@ class StudyJob:
             enrol(self.lab.survey, folder)
             finding = self.design.run(replace(self.lab, checkpoints=checkpoints))
         engine = ", ".join(dict.fromkeys(lm.model for lm in settings.lms.values())) or "embedded"
+        if settings.question_model:
+            engine += f" with {settings.question_model.model}"
         figure = self._draw(finding, engine, outputs)
         study = Study(
             name=self.name,
@@ -158,6 +162,8 @@ class StudyJob:
         lab, is_private = self.lab, self.design.arms_are_private
         parameters = tracked_parameters(writing.recipe_of(lab.settings, lab.survey))
         parameters |= {"study": study.name, "limit": lab.limit}
+        if lab.settings.question_model:
+            parameters["question_lm"] = lab.settings.question_model.model
         if lab.target:
             parameters["target_fingerprint"] = lab.target.fingerprint
         tracker, key = Tracker(), digest(parameters)

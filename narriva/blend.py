@@ -12,6 +12,8 @@ _FLOOR = 0.005
 """Added to every probability, because a model's "0%" is not a certainty."""
 _RIDGE = 5.0
 _FEWEST_CASES = 20
+_EVEN = (0.5, 0.5)
+"""The fitted exponents say nothing of an engine that a question model has informed since."""
 
 
 class CalibrationCase(NamedTuple):
@@ -47,9 +49,11 @@ class Blend:
         known, new = (tuple(stored[kind]) if stored[kind] else None for kind in ("known", "new"))
         return cls(stored["alone"], known, new)
 
-    def apply(self, model: Floats, embedded: Floats | None, *, new: bool) -> Floats:
-        """The mixed probabilities for one question."""
+    def apply(self, model: Floats, embedded: Floats | None, *, new: bool, estimated: bool = False) -> Floats:
+        """The mixed probabilities for one question. `estimated` says that a question model informed the engine."""
         exponents = self.new if new else self.known
+        if estimated:
+            exponents = _EVEN
         if embedded is None or exponents is None:
             mixed = (model + _FLOOR) ** self.alone
         else:
@@ -60,7 +64,7 @@ class Blend:
 def _fit_pair(cases: Sequence[CalibrationCase]) -> tuple[float, float] | None:
     if len(cases) < _FEWEST_CASES:
         return None
-    model, embedded = _fit_exponents(cases, prior=np.array([0.5, 0.5]))
+    model, embedded = _fit_exponents(cases, prior=np.array(_EVEN))
     return model, embedded
 
 

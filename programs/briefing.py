@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from itertools import zip_longest
+from itertools import compress, zip_longest
 from typing import NamedTuple
 
 import numpy as np
@@ -36,6 +36,7 @@ class Briefing(NamedTuple):
 class Briefer:
     def __init__(self, generation: Survey, population: Population) -> None:
         bases = (generation.answers >= 0).sum(axis=0)
+        self._sensitive = set(compress(generation.questions, generation.withheld))
         self._all = generation.answered()
         self._survey = generation.asking(bases >= FEWEST_ASKED)
         self._population = population
@@ -47,7 +48,7 @@ class Briefer:
         columns = [columns[place] for place in prompt_order([survey.questions[column] for column in columns])]
         questions = [survey.questions[column] for column in columns]
         labels = [f"K{number}" for number in range(1, len(columns) + 1)]
-        figures = [_figures(survey, np.arange(len(survey.questions)) == column) for column in columns]
+        figures = [self._figures(survey, np.arange(len(survey.questions)) == column) for column in columns]
         parts = [labelled(questions, labels, figures), *self._pooled_figures(new)]
         traits = {}
         if self._population.n_respondents >= SMALLEST_BASE and self._population.traits:
@@ -78,9 +79,21 @@ class Briefer:
             members = np.array(
                 [known.options == options and (name, value) in known.context for known in survey.questions]
             )
-            if members.sum() > 1 and (figures := _figures(survey, members)):
+            if members.sum() > 1 and (figures := self._figures(survey, members)):
                 lines.append(f"{name}: {value}{figures}")
         return ["\n".join(["Over all known questions with this context:", *lines[:_MOST_POOLED]])] if lines else []
+
+    def _figures(self, survey: Survey, members: Flags) -> str:
+        """The weighted shares over some questions on one scale, or "" if they are sensitive or their base is small."""
+        columns = np.flatnonzero(members)
+        answers = survey.answers[:, columns]
+        base = np.count_nonzero(survey.weighting[(answers >= 0).any(axis=1)])
+        if base < SMALLEST_BASE or any(survey.questions[column] in self._sensitive for column in columns):
+            return ""
+        people, _ = np.nonzero(answers >= 0)
+        n_options = len(survey.questions[columns[0]].options)
+        totals = np.bincount(answers[answers >= 0], survey.weighting[people], n_options)
+        return percentages(totals / totals.sum())
 
     @cached_property
     def _known_vectors(self) -> sparse.csr_array:
@@ -104,15 +117,3 @@ class Briefer:
 
 def percentages(shares: Floats) -> str:
     return f" => {'/'.join(f'{100 * share:.0f}' for share in shares)}"
-
-
-def _figures(survey: Survey, members: Flags) -> str:
-    """The weighted shares over some questions on one scale, or "" if they are sensitive or their base is small."""
-    columns = np.flatnonzero(members)
-    answers = survey.answers[:, columns]
-    if any(survey.withheld[column] for column in columns) or (answers >= 0).any(axis=1).sum() < SMALLEST_BASE:
-        return ""
-    people, _ = np.nonzero(answers >= 0)
-    n_options = len(survey.questions[columns[0]].options)
-    totals = np.bincount(answers[answers >= 0], survey.weighting[people] + 1e-12, n_options)
-    return percentages(totals / totals.sum())

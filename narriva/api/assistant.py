@@ -23,6 +23,8 @@ def open_person(
     The embedded engine decides, unless you name the model that compiled the panel.
     """
     settings = Settings.of(options)
+    if settings.question_lm:
+        raise NarrivaError("No decision rests on a question model. Leave out question_lm.")
     usage = NarrivaError("Name a panel and a respondent, or a persona's file alone.")
     if respondent is None:
         if isinstance(source, Panel) or Path(source).is_dir():

@@ -32,7 +32,7 @@ def compile(
     track_personas: bool = False,
     **options: Unpack[CompileOptions],
 ) -> Panel:
-    """Write a persona for everybody, or for the first `limit`, into the folder `out`.
+    """Write a persona for everybody, or for a seeded random sample of `limit`, into the folder `out`.
 
     Called again, it goes on where it stopped. A respondent who fails is listed in `panel.failures()`.
     """

@@ -39,7 +39,7 @@ def demo(out: str, as_json: bool) -> None:
 @narriva.command(cls=ModelCommand)
 @click.argument("file")
 @click.option("--out", default="panel", show_default=True, help="The panel's folder.")
-@click.option("--limit", type=int, help="Only the first so many respondents. Raise it later to go on.")
+@click.option("--limit", type=int, help="Only a random sample of so many respondents. Raise it later to go on.")
 @click.option("--recompile", is_flag=True, help="Replace a panel made with other data or settings, keeping rules.")
 @click.option("--track-personas", is_flag=True, help="Also send persona text to MLflow.")
 @options.settings

@@ -114,9 +114,8 @@ model = _combine(
 question_model = click.option(
     "--question-lm", metavar="MODEL", help="A model that reads the questionnaire, and never sees a person."
 )
-model_calls = _combine(
+persona_model_calls = _combine(
     model,
-    question_model,
     click.option("--estimate", is_flag=True, help="Show calls, cost and where data would go. Send nothing."),
     sensitive,
     click.option("--scheduler", metavar="ADDRESS", help="Work on this Dask cluster."),
@@ -128,3 +127,4 @@ model_calls = _combine(
         "--batch", metavar="FOLDER", help="Write batch files there, and read their results, in place of calls."
     ),
 )
+model_calls = _combine(persona_model_calls, question_model)

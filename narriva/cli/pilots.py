@@ -48,14 +48,14 @@ COMMANDS = (simulate, correct)
 
 
 def _print_simulation(simulation: Result) -> None:
-    print_text(
-        f"Simulated by {simulation['personas']:,} personas (engine: {simulation['engine']}), "
-        "weighted, with 95% intervals."
-    )
-    if hidden := simulation["hidden_questions"]:
+    print_text("Weighted shares, with 95% intervals.")
+    if not all(question["asked"] for question in simulation["questions"]):
+        informed = f"; question model: {simulation['question_lm']}" if simulation["question_lm"] else ""
         print_text(
-            f"For new questions they include the simulator's error on {hidden:,} hidden questions of the survey."
+            f"Estimates are from {simulation['personas']:,} personas (engine: {simulation['engine']}{informed})."
         )
+    if hidden := simulation["hidden_questions"]:
+        print_text(f"Their intervals include the simulator's error on {hidden:,} hidden questions of the survey.")
     for number, question in enumerate(simulation["questions"], 1):
         _print_question_heading(number, question)
         if question["shares"]:
@@ -79,8 +79,10 @@ def _print_contrasts(simulation: Result) -> None:
     for contrast in simulation["contrasts"]:
         question = simulation["questions"][contrast["question"]]
         print_text(f"  {_describe_contrast(contrast, question['options'])}")
+    if all(contrast["asked"] for contrast in simulation["contrasts"]):
+        return
     warning = "A simulated difference between wordings is a hypothesis, not a finding"
-    if simulation["engine"] == "embedded":
+    if simulation["engine"] == "embedded" and not simulation["question_lm"]:
         warning += ": the embedded engine compares words, and mostly misses what a change of meaning does"
     print_text(f"{warning}.")
 
@@ -94,6 +96,8 @@ def _describe_contrast(contrast: Result, labels: list[str]) -> str:
         f"{contrast['difference'][largest]:+.0%} ({contrast['low'][largest]:+.0%} to {contrast['high'][largest]:+.0%})"
     )
     verdict = "beyond" if contrast["beyond_error"] else "within"
+    if contrast["asked"]:
+        pair += ", in real answers"
     return f'{pair}: most on "{labels[largest]}", {gap}; {verdict} the error.'
 
 
@@ -115,7 +119,7 @@ def _print_correction(correction: Result) -> None:
 
 
 def _print_question_heading(number: int, question: Result) -> None:
-    remark = " (asked in the survey)" if question.get("known") else ""
+    remark = " (asked in the survey: real answers)" if question.get("asked") else ""
     print_text(f"\n{number}. {question['text']}{remark}")
     for name, value in question["context"].items():
         if value not in question["text"]:
@@ -123,6 +127,8 @@ def _print_question_heading(number: int, question: Result) -> None:
     if question.get("reason"):
         prefix = "" if question["shares"] else "No shares. "
         print_text(f"  {prefix}{question['reason']}")
+    for wording in question.get("basis", ()):
+        print_text(f"  Rests on: {wording}")
 
 
 def _print_shares(labels: list[str], columns: list[tuple[str, Result]]) -> None:

@@ -21,7 +21,7 @@ from narriva.settings import STUDIES
 @click.option("--out", default="sweep", show_default=True, help="The folder for results and finished work.")
 @options.force
 @options.settings
-@options.model_calls
+@options.persona_model_calls
 @options.as_json
 def sweep(file: str, force: bool, estimate: bool, as_json: bool, **arguments: Any) -> None:
     """Search B, I and temperature on calibration answers. Run it again to resume."""

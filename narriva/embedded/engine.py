@@ -18,6 +18,7 @@ from narriva.surveys.question import Answer, Question
 
 LENGTH_SHARE = 0.69
 """Statements take at most this share of a persona's length. They cost more tokens for each character than prose."""
+_MOST_IN_A_BASIS = 3
 _RELATED = 0.6
 """Of the familiarity at which probabilities are trusted in full."""
 
@@ -73,6 +74,16 @@ class Engine:
     def is_estimated(self, question: Question) -> bool:
         """Whether a question model's estimate stands behind its prediction."""
         return False
+
+    def basis(self, question: Question) -> list[Question]:
+        """The known questions on which the prediction of a new one rests most."""
+        stand_in = self.targets.stand_in(question)
+        if stand_in.question is None or stand_in.row is not None:
+            return []
+        features = self.targets.new((stand_in.question,)).features
+        likeness = (self.population.features.matrix @ features.T).toarray().ravel() if features is not None else []
+        closest = np.argsort(np.negative(likeness), kind="stable")[:_MOST_IN_A_BASIS]
+        return [self.population.questions[row] for row in closest if likeness[row] > 0]
 
     def why_unrelated(self, question: Question) -> str | None:
         """Why the engine can say nothing about a question, if it cannot."""

@@ -71,6 +71,9 @@ class InformedEngine(Engine):
     def is_estimated(self, question: Question) -> bool:
         return question in self._carriers
 
+    def basis(self, question: Question) -> list[Question]:
+        return self._carriers[question].linked if self.is_estimated(question) else super().basis(question)
+
     def why_unrelated(self, question: Question) -> str | None:
         return None if self.is_estimated(question) else super().why_unrelated(question)
 

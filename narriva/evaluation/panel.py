@@ -54,11 +54,14 @@ class EvaluateJob:
 
     def run(self) -> Evaluation:
         outcome, model_name = self.predictor.run(self.predict), self.predictor.model_name
-        if model_name:
-            settings = self.predictor.settings
-            self.panel.manifest.evaluated = LastEvaluation(
-                model_name, self.by_iteration, settings.reasoning_effort, settings.predict_temperature
+        settings, manifest = self.predictor.settings, self.panel.manifest
+        if settings.all_lms:
+            question_lm = settings.question_model.model if settings.question_model else None
+            manifest.evaluated = LastEvaluation(
+                model_name, self.by_iteration, settings.reasoning_effort, settings.predict_temperature, question_lm
             )
+        elif manifest.evaluated:
+            manifest.evaluated = LastEvaluation(None, self.by_iteration)
         evaluation = self.score(outcome)
         track(self.panel, _tracked(evaluation), predict_lm=model_name)
         return evaluation
@@ -150,18 +153,25 @@ class EvaluateJob:
 
 def replay(panel: Panel) -> tuple[Evaluation, Predictions]:
     """The evaluation with the predictions behind it, calling no model. A model's are those it last gave."""
-    if not panel.models:
+    last = panel.manifest.evaluated
+    if not panel.models and not (last and last.question_lm):
         job = EvaluateJob(panel, True, Settings())
         outcome = job.predict()
         return job.score(outcome), outcome.predictions
-    advice = f"Run `narriva evaluate {panel.path} --lm MODEL` first: a report calls no model."
-    last = panel.manifest.evaluated
+    flag = "--lm" if panel.models else "--question-lm"
+    advice = f"Run `narriva evaluate {panel.path} {flag} MODEL` first: a report calls no model."
     if last is None:
         raise NarrivaError(f"{panel.path} has not been evaluated. {advice}")
     settings = Settings(
-        lm=last.lm, sensitive=True, reasoning_effort=last.reasoning_effort, predict_temperature=last.predict_temperature
+        lm=last.lm,
+        question_lm=last.question_lm,
+        sensitive=True,
+        reasoning_effort=last.reasoning_effort,
+        predict_temperature=last.predict_temperature,
     )
-    job = EvaluateJob(panel, last.by_iteration, settings)
+    job = EvaluateJob(panel, last.by_iteration or not panel.models, settings)
+    if not last.question_lm:
+        job.predictor.settings = replace(job.predictor.settings, question_model=None)
     gateway = Gateway(job.predictor.settings, panel.folder.calls)
     gateway.transport = StoredOnly()
     try:

@@ -6,7 +6,7 @@ from contextlib import nullcontext
 from dataclasses import replace
 from typing import TypeVar
 
-from narriva.errors import NarrivaError, about
+from narriva.errors import CallFailed, NarrivaError, about
 from narriva.jobs import spending
 from narriva.jobs.question_model import QuestionModel
 from narriva.models.naming import with_models, withholds_sensitive
@@ -20,6 +20,11 @@ from narriva.surveys.inference.sensitivity import reasons_to_withhold, why_withh
 from narriva.surveys.question import Question
 
 Result = TypeVar("Result")
+_NO_FIGURES = "A copy for sharing holds no answers to brief a question model with. Leave out --question-lm."
+_NO_ENGINE = (
+    "A question model informs the embedded engine, which has no part here: it is mixed only with the model that a "
+    "panel was compiled with, and never with --paper. Leave out --question-lm, or --lm."
+)
 
 
 class PanelPredictor:
@@ -41,7 +46,9 @@ class PanelPredictor:
         self.model_name: str | None = lm.model if lm else None
         self.program = program_of(panel, lm)
         self.backend = self.program.backend
-        if not self.backend.uses_engine:
+        if panel.manifest.shared or not self.backend.uses_engine:
+            if settings.question_lm:
+                raise NarrivaError(_NO_FIGURES if panel.manifest.shared else _NO_ENGINE)
             self.settings = replace(self.settings, question_model=None)
 
     def inform(self, questions: Sequence[Question]) -> None:
@@ -50,7 +57,17 @@ class PanelPredictor:
         if lm and panel.engine:
             statements = {name: persona.statements for name, persona in panel.learned().items()}
             model = QuestionModel(lm, panel.folder.results)
-            self.program.state.engine = model.informed(panel.engine, panel.split.generation, statements, questions)
+            try:
+                self.program.state.engine = model.informed(panel.engine, panel.split.generation, statements, questions)
+            except CallFailed as error:
+                if self.settings.question_lm:
+                    raise
+                # Nobody asked this model to take the role, and it may still predict well from personas.
+                warnings.warn(
+                    f"{lm.model} could not estimate the new questions, and goes on without. {error}", stacklevel=1
+                )
+                self.program.state.engine = panel.engine
+                self.settings = replace(self.settings, question_model=None)
             self.backend = self.program.backend
 
     def may_send(self, question: Question) -> bool:

@@ -15,7 +15,7 @@ from narriva.storage.results import EVERYBODY, Results
 from narriva.surveys.question import Question
 from narriva.surveys.survey import Survey
 
-REFERENCE_PERSONAS = 300
+_REFERENCE_PERSONAS = 1_000
 """So many stand for the panel when each estimate is raked to its shares."""
 
 
@@ -34,11 +34,7 @@ class QuestionModel:
         new = [question for question in dict.fromkeys(questions) if engine.is_new(question)]
         if not new or not statements:
             return engine
-        estimates = self.estimates(engine, generation, new)
-        everybody = sorted(statements)
-        names = [everybody[place] for place in generator("reference").permutation(len(everybody))[:REFERENCE_PERSONAS]]
-        weights = generation.weighting[[generation.rows[name] for name in names]]
-        return inform(engine, estimates, [statements[name] for name in names], weights)
+        return inform_panel(engine, self.estimates(engine, generation, new), generation, statements)
 
     def estimates(
         self, engine: Engine, generation: Survey, new: Sequence[Question]
@@ -73,6 +69,16 @@ class QuestionModel:
 
     def _job(self, question: Question) -> str:
         return f"estimate {digest(self._name, question.key[0], question.labels, question.folded_context)}"
+
+
+def inform_panel(
+    engine: Engine, estimates: Mapping[Question, QuestionEstimate], generation: Survey, statements: Mapping[str, str]
+) -> Engine:
+    """Return the engine with these estimates, raked on a sample of `statements`, which are by respondent."""
+    everybody = sorted(statements)
+    names = [everybody[place] for place in generator("reference").permutation(len(everybody))[:_REFERENCE_PERSONAS]]
+    weights = generation.weighting[[generation.rows[name] for name in names]]
+    return inform(engine, estimates, [statements[name] for name in names], weights)
 
 
 def may_be_shown(survey: Survey) -> list[Question]:

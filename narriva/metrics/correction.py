@@ -35,7 +35,7 @@ def correct(chosen: Floats, predicted: Floats, weights: Floats, others: Floats, 
     size = effective_size(weights)
     n_sample, n_others = len(chosen), len(others)
     if n_sample < 3 or not other_weights.any():
-        low, high = _wilson_interval(real_mean, size)
+        low, high = wilson_interval(real_mean, size)
         return Corrected(real_mean, low, high, alone=real_mean, trust=0.0, worth=size)
 
     sample_mean, sample_deviations = _mean_and_deviations(predicted, weights)
@@ -51,7 +51,7 @@ def correct(chosen: Floats, predicted: Floats, weights: Floats, others: Floats, 
         # The trust was fitted on these same answers, which costs one degree of freedom.
         gain = real_deviations.var(axis=0).sum() / variance * (n_sample - 2) / (n_sample - 1)
     worth = size * gain
-    low, high = _wilson_interval(shares, worth)
+    low, high = wilson_interval(shares, worth)
     return Corrected(shares, low, high, alone=real_mean, trust=trust, worth=worth)
 
 
@@ -71,7 +71,7 @@ def _mean_and_deviations(values: Floats, weights: Floats) -> tuple[Floats, Float
     return mean, (values - mean) * (weights / weights.mean())[:, None]
 
 
-def _wilson_interval(shares: Floats, size: float) -> tuple[Floats, Floats]:
+def wilson_interval(shares: Floats, size: float) -> tuple[Floats, Floats]:
     """Return the low and high ends of Wilson's 95% interval, which unlike the normal one holds near 0 and 1."""
     half_width = Z * np.sqrt(shares * (1 - shares) / size + Z**2 / (4 * size**2))
     centre = shares + Z**2 / (2 * size)

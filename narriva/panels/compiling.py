@@ -1,9 +1,8 @@
 """Compiles a persona for each respondent into a panel."""
 
+from collections.abc import Container
 from dataclasses import replace
 from pathlib import Path
-
-import numpy as np
 
 from narriva.blend import Blend
 from narriva.embedded.crossfit import fit_calibrated
@@ -22,6 +21,7 @@ from narriva.panels.summary import track
 from narriva.personas.persona import Iteration
 from narriva.programs.templates import BEST, THEORIES
 from narriva.running import for_each, progress
+from narriva.seeds import generator
 from narriva.settings import Settings, check_range
 from narriva.storage.folder import Folder
 from narriva.storage.panel import Panel
@@ -40,8 +40,8 @@ class CompileJob:
         self.settings = writing.resolve(settings, may_choose_template=True)
         self.split = writing.read_split(source, self.settings, out)
         self.names = read_names(self.settings.codebook)
-        generation = self.split.generation
-        self.respondents = [generation.respondents[row] for row in np.flatnonzero(generation.responded)[:limit]]
+        self.limit = limit
+        self.respondents = self._sample(begun=())
         self.needs_population = writing.needs_population(self.settings)
         self.blends = not self.needs_population and PRESETS[self.settings.preset].blends
 
@@ -56,6 +56,9 @@ class CompileJob:
             check_none_forgotten(self.split.survey, folder)
             make_way(folder, self.split.survey, recipe, recompile=recompile)
             panel = Panel.begin(folder, self.split, recipe)
+            self.respondents = self._sample(
+                begun={name for name, record in panel.records if record.iterations or record.failure}
+            )
             panel.manifest.wanted = max(len(self.respondents), panel.manifest.wanted)
             try:
                 with spending.calling(folder, settings):
@@ -66,6 +69,13 @@ class CompileJob:
         rename(panel, **self.names)
         track(panel, track_personas=track_personas)
         return panel
+
+    def _sample(self, begun: Container[str]) -> list[str]:
+        """A seeded random sample, which a higher limit extends. Those already begun count towards it, however drawn."""
+        generation = self.split.generation
+        rows = generator("compile", self.settings.seed).permutation(len(generation.respondents))
+        drawn = sorted(rows[generation.responded[rows]], key=lambda row: generation.respondents[row] not in begun)
+        return [generation.respondents[row] for row in sorted(drawn[: self.limit])]
 
     def _compile(self, panel: Panel) -> None:
         settings = self.settings

@@ -41,6 +41,9 @@ def _share_row(question: Result, group: Result, option_index: int) -> dict[str, 
     for column in ("base", "effective_base", "worth"):
         if column in group:
             row[column] = group[column]
+    if "asked" in question:
+        row["asked"] = question["asked"]
+        row["basis"] = "\n".join(question["basis"])
     row["reason"] = question.get("reason")
     return row
 
@@ -75,7 +78,7 @@ def _draw_chart(axes: Any, wordings: Sequence[Result]) -> None:
             result["shares"],
             thickness,
             xerr=np.abs(np.array([result["low"], result["high"]]) - result["shares"]),
-            label=f"{shorten(name, 40, placeholder='…')} (n = {result['base']:,})",
+            label=f"{shorten(name, 40, placeholder='…')} ({_base(result, wordings[min(index, len(wordings) - 1)])})",
             error_kw={"lw": 0.8},
         )
     axes.set_yticks(positions, [plots.wrap_label(option, limit=60, width=30) for option in options])
@@ -84,6 +87,11 @@ def _draw_chart(axes: Any, wordings: Sequence[Result]) -> None:
     axes.set(title=plots.wrap_label(title, limit=170, width=90), xlim=(0, 1), ylim=(len(options) - 0.5, -0.5))
     axes.xaxis.set_major_formatter("{x:.0%}")
     axes.legend(loc="upper left", bbox_to_anchor=(1, 1), fontsize=8)
+
+
+def _base(result: Result, question: Result) -> str:
+    """Say what stands behind a series of bars. A corrected pilot has no `asked`, and rests on real answers."""
+    return f"{result['base']:,} {'real answers' if question.get('asked', True) else 'personas, estimated'}"
 
 
 def _series(wordings: Sequence[Result]) -> list[tuple[str, Result]]:

@@ -8,12 +8,12 @@ import numpy as np
 from narriva.arrays import Floats
 from narriva.metrics.correction import Z
 from narriva.pilots.audit import Miss
+from narriva.pilots.subgroups import standard_deviation
 from narriva.surveys.question import Question
 
 LEVEL = 0.95
 _PRIOR_QUESTIONS = 8
 """The errors measured for one label outweigh the mean error of all labels after this many questions."""
-_LEAST_VARIANCE = 0.02
 _LEAST_SIMULATOR_FRACTION = 0.25
 """At least this fraction of the squared error is put down to the simulator, and not to sampling noise."""
 
@@ -34,7 +34,7 @@ class ConformalMargins:
             return
         real = np.concatenate([miss.real for miss in misses])
         predicted = np.concatenate([miss.predicted for miss in misses])
-        squared_errors = ((real - predicted) / _standard_deviation(predicted)) ** 2 + 1e-12
+        squared_errors = ((real - predicted) / standard_deviation(predicted)) ** 2 + 1e-12
         label_totals = np.bincount(label_indices, squared_errors) + _PRIOR_QUESTIONS * squared_errors.mean()
         label_variances = label_totals / (np.bincount(label_indices) + _PRIOR_QUESTIONS)
         quantile = np.sort(squared_errors / label_variances[label_indices])[rank - 1]
@@ -55,14 +55,24 @@ class ConformalMargins:
         if not self.measured:
             return np.ones(len(shares))
         scales = [self._label_scales.get(label, self._default_scale) for label in question.labels]
-        return np.asarray(_standard_deviation(shares) * scales)
+        return np.asarray(standard_deviation(shares) * scales)
 
 
 def sampling_margin(shares: Floats, size: float) -> Floats:
     """Return each share's margin of sampling error for an effective sample `size`, with shape (n_options,)."""
-    return np.asarray(Z * _standard_deviation(shares) / math.sqrt(max(size, 1e-9)))
+    return np.asarray(Z * standard_deviation(shares) / math.sqrt(max(size, 1e-9)))
 
 
-def _standard_deviation(shares: Floats) -> Floats:
-    """Return the standard deviation of one answer, kept above zero for shares of 0 and 1."""
-    return np.asarray(np.sqrt(shares * (1 - shares) + _LEAST_VARIANCE))
+def error_correlation(misses: Sequence[Miss]) -> float:
+    """Return how alike the errors are on hidden questions of one family, shrunk towards 0 where families are few."""
+    families: dict[str, list[Floats]] = {}
+    for miss in misses:
+        if miss.family:
+            families.setdefault(miss.family, []).append(np.subtract(miss.real, miss.predicted))
+    errors = [np.array(family) for family in families.values() if len(family) > 1]
+    squares = [float((family**2).sum()) for family in errors]
+    products = [
+        (float((family.sum(axis=0) ** 2).sum()) - square) / (len(family) - 1)
+        for family, square in zip(errors, squares, strict=True)
+    ]
+    return max(sum(products), 0) / (sum(squares) + 1e-12) * len(errors) / (len(errors) + _PRIOR_QUESTIONS)

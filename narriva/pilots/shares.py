@@ -2,13 +2,15 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from narriva.arrays import Flags, Floats
+from narriva.embedded.features import full_wording
+from narriva.metrics.correction import Z
 from narriva.metrics.population import SMALLEST_GROUP, effective_size, newcombe
-from narriva.pilots import intervals
+from narriva.pilots.subgroups import ResidualCarrier, SubgroupFit, standard_deviation
 from narriva.surveys.question import Question
 
 NO_SHARES: dict[str, Any] = {"shares": None, "low": None, "high": None, "base": 0}
@@ -22,28 +24,46 @@ class SimulatedQuestion:
     """Of shape (n_personas, n_options), or None if the engine cannot predict the question."""
     margin: Floats | None = None
     """The margin of error of each option's overall share, with shape (n_options,)."""
-    known: bool = False
     reason: str | None = None
-    """Why there is no prediction, or no measured margin."""
+    """Why there is no prediction, or what to bear in mind about it."""
+    basis: Sequence[Question] = ()
+    """The known questions on which the estimate rests."""
 
 
-def describe(
-    simulated: SimulatedQuestion, weights: Floats, groups: Mapping[str, Mapping[str, Flags]]
-) -> dict[str, Any]:
-    """Return a question's shares and intervals, overall and by subgroup, as plain values for JSON.
+class Subgroups(NamedTuple):
+    """The groups of one attribute, among the simulated personas."""
 
-    `weights` has shape (n_personas,). `groups` gives, for each attribute, a mask of each group's members.
+    attribute: str
+    members: Mapping[str, Flags]
+    fit: SubgroupFit
+    carrier: ResidualCarrier
+
+
+def describe(simulated: SimulatedQuestion, weights: Floats, breakdowns: Sequence[Subgroups]) -> dict[str, Any]:
+    """Return a question's estimated shares and intervals, overall and by subgroup, as plain values for JSON.
+
+    `weights` has shape (n_personas,).
     """
-    result = describe_question(simulated.question) | {"known": simulated.known, "reason": simulated.reason}
-    if simulated.probabilities is None:
+    result = {"reason": simulated.reason, "basis": [full_wording(known) for known in simulated.basis]}
+    probabilities, margin = simulated.probabilities, simulated.margin
+    if probabilities is None or margin is None:
         return result | NO_SHARES | {"effective_base": 0, "subgroups": []}
+    overall = np.average(probabilities, axis=0, weights=weights)
     subgroups = []
-    for attribute, members_by_group in groups.items():
+    for attribute, members_by_group, fit, carrier in breakdowns:
+        carried = carrier.carried(probabilities, members_by_group)
         for group, members in members_by_group.items():
-            if members.sum() >= SMALLEST_GROUP and weights[members].any():
-                subgroups.append({"attribute": attribute, "group": str(group), **_shares(simulated, weights, members)})
-    everybody = np.ones(len(weights), dtype=bool)
-    return result | _shares(simulated, weights, everybody) | {"subgroups": subgroups}
+            if members.sum() < SMALLEST_GROUP or not weights[members].any():
+                continue
+            by_personas = np.average(probabilities[members], axis=0, weights=weights[members])
+            shares = np.maximum(by_personas + fit.strength * carried[group], 0)
+            shares /= shares.sum()
+            # A group has the error of its gap, and more sampling error than the margin already holds.
+            noise = max(1 / effective_size(weights[members]) - 1 / effective_size(weights), 0)
+            deviations = np.maximum(standard_deviation(shares), standard_deviation(overall))
+            wider = np.hypot(margin, Z * deviations * np.sqrt(fit.variance + noise))
+            subgroups.append({"attribute": attribute, "group": str(group), **_plain(shares, wider, weights[members])})
+    return result | _plain(overall, margin, weights) | {"subgroups": subgroups}
 
 
 def describe_question(question: Question) -> dict[str, Any]:
@@ -56,10 +76,10 @@ def describe_question(question: Question) -> dict[str, Any]:
     }
 
 
-def contrasts(questions: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
+def contrasts(questions: Sequence[Mapping[str, Any]], error_correlation: float) -> list[dict[str, Any]]:
     """Return the difference in shares between each wording and the first of its group, with its interval.
 
-    `questions` come from `describe`. The errors of two wordings are taken to be independent.
+    The errors of two estimates have this correlation, since they were made together. Those of real shares have none.
     """
     first_of_group: dict[object, int] = {}
     differences = []
@@ -69,11 +89,15 @@ def contrasts(questions: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
         first = first_of_group.setdefault((question["compare"], *question["options"]), index)
         if first == index:
             continue
+        asked = [question["asked"], questions[first]["asked"]]
         difference, low, high = newcombe(_shares_and_ends(question), _shares_and_ends(questions[first]))
+        if not any(asked):
+            low, high = (difference + (end - difference) * np.sqrt(1 - error_correlation) for end in (low, high))
         differences.append(
             {
                 "question": index,
                 "against": first,
+                "asked": all(asked),
                 "difference": difference.tolist(),
                 "low": low.tolist(),
                 "high": high.tolist(),
@@ -87,18 +111,11 @@ def _shares_and_ends(question: Mapping[str, Any]) -> Floats:
     return np.array([question["shares"], question["low"], question["high"]])
 
 
-def _shares(simulated: SimulatedQuestion, weights: Floats, members: Flags) -> dict[str, Any]:
-    """Return the shares, intervals and sample sizes of the personas that `members` marks."""
-    assert simulated.probabilities is not None and simulated.margin is not None
-    shares = np.average(simulated.probabilities[members], axis=0, weights=weights[members])
-    size = effective_size(weights[members])
-    # A subgroup has more sampling error than the whole panel, whose error is already in the margin.
-    fraction_left_out = max(1 - size / effective_size(weights), 0)
-    margin = np.sqrt(simulated.margin**2 + intervals.sampling_margin(shares, size) ** 2 * fraction_left_out)
+def _plain(shares: Floats, margin: Floats, weights: Floats) -> dict[str, Any]:
     return {
         "shares": shares.tolist(),
         "low": np.maximum(shares - margin, 0).tolist(),
         "high": np.minimum(shares + margin, 1).tolist(),
-        "base": int(members.sum()),
-        "effective_base": size,
+        "base": len(weights),
+        "effective_base": effective_size(weights),
     }

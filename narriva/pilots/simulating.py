@@ -1,6 +1,6 @@
 """Pilots a questionnaire on a panel."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -14,13 +14,16 @@ from narriva.errors import CallFailed, NarrivaError, hint
 from narriva.jobs.predicting import PanelPredictor
 from narriva.jobs.spending import Estimate
 from narriva.metrics.population import effective_size
+from narriva.models.concurrency import in_turn
 from narriva.outputs import Outputs
 from narriva.personas.persona import Persona
 from narriva.pilots import files, follow_up, shares
-from narriva.pilots.audit import measured_error
-from narriva.pilots.intervals import ConformalMargins, sampling_margin
+from narriva.pilots.asked import RealAnswers
+from narriva.pilots.audit import Audit, measured_error
+from narriva.pilots.intervals import ConformalMargins, error_correlation, sampling_margin
 from narriva.pilots.questionnaire import read_questionnaire
 from narriva.pilots.shares import SimulatedQuestion
+from narriva.pilots.subgroups import ResidualCarrier, SubgroupFit, members_by_group
 from narriva.programs.backends.base import Backend
 from narriva.result import Result
 from narriva.running import for_each
@@ -28,11 +31,17 @@ from narriva.seeds import generator
 from narriva.settings import Settings, check_range
 from narriva.storage.calls import Spending
 from narriva.storage.panel import Panel
-from narriva.surveys.question import Known, Question
+from narriva.surveys.question import Question
 from narriva.surveys.tables import Source
 from narriva.surveys.writing import write_table
 
 _TABLE, _FIGURE, _SYNTHETIC = "shares.csv", "shares.png", "synthetic-responses.csv"
+_TOO_FEW_ASKED = "The survey asked it of too few people to show their answers, so this is an estimate."
+_BY_WORDS = (
+    "This rests on known questions that share its words or context. "
+    "If it means something else, or the opposite, the shares and their intervals do not hold."
+)
+_ASK_A_MODEL = "To have its meaning read, name a model with --question-lm."
 _UNMEASURED = "The survey has too few questions to measure the simulator's error on."
 
 
@@ -45,6 +54,7 @@ class Simulation(Result):
     contrasts: list[dict[str, Any]]
     """The differences between wordings that are set side by side."""
     engine: str
+    question_lm: str | None
     personas: int
     failed: int
     hidden_questions: int
@@ -61,7 +71,7 @@ class _Predicted(NamedTuple):
     respondents: list[str]
     weights: Floats
     questions: list[SimulatedQuestion]
-    hidden_questions: int
+    audit: Audit
 
 
 class SimulateJob:
@@ -80,6 +90,10 @@ class SimulateJob:
                 f'The panel has no attribute "{unknown[0]}".{hint(unknown[0], attributes)} '
                 f"It has: {', '.join(attributes) or 'none'}."
             )
+        self.real = RealAnswers(panel.split.survey)
+        self.to_estimate = [
+            question for question in self.questionnaire.questions if not self.real.can_be_shown(question)
+        ]
         everybody = list(panel.personas().items())
         size = limit or self.predictor.backend.sample_sizes.simulated_personas
         sample = np.sort(generator("simulate", panel.settings.seed).permutation(len(everybody))[:size])
@@ -99,18 +113,16 @@ class SimulateJob:
             if follow_up_size:
                 follow_up.check_unused(out)
         predicted = self.predictor.run(self._predict)
-        survey = self.panel.split.survey
-        rows = [survey.rows[name] for name in predicted.respondents]
-        values = {name: np.array(survey.attributes[name])[rows] for name in self.by}
-        groups = {name: {group: values[name] == group for group in survey.groups(name)} for name in self.by}
-        described = [shares.describe(question, predicted.weights, groups) for question in predicted.questions]
+        described = self._describe(predicted)
+        question_model = self.predictor.settings.question_model
         simulation = Simulation(
             questions=described,
-            contrasts=shares.contrasts(described),
+            contrasts=shares.contrasts(described, error_correlation(predicted.audit.misses)),
+            question_lm=question_model.model if question_model else None,
             engine=self.predictor.model_name or self.predictor.backend.name,
-            personas=len(rows),
-            failed=len(self.personas) - len(rows),
-            hidden_questions=predicted.hidden_questions,
+            personas=len(predicted.respondents),
+            failed=len(self.personas) - len(predicted.respondents),
+            hidden_questions=len(predicted.audit.misses),
             left_out=self.questionnaire.left_out,
             spending=self.panel.spending(),
             files=[],
@@ -133,7 +145,8 @@ class SimulateJob:
         out.mkdir(exist_ok=True, mode=0o700)
         written = [_TABLE, _FIGURE]
         write_table(simulation.table(), out / _TABLE, outputs)
-        title = f"Simulated shares (engine: {simulation.engine}; 95% intervals)"
+        models = " with ".join(dict.fromkeys(filter(None, [simulation.engine, simulation.question_lm])))
+        title = f"Pilot (engine: {models}; 95% intervals)"
         with outputs.writing(out / _FIGURE) as figure:
             files.plot(simulation.questions, figure, title)
         rng = generator("pilot", self.panel.settings.seed)
@@ -147,11 +160,47 @@ class SimulateJob:
             )
         return written
 
+    def _describe(self, predicted: _Predicted) -> list[dict[str, Any]]:
+        survey, breakdowns = self.panel.split.survey, []
+        if self.by and self.to_estimate:
+            statements = {name: self.personas[name].statements for name in predicted.respondents}
+            carrier = ResidualCarrier(self.panel.split.generation, self.panel.engine, statements)
+            rows = [survey.rows[name] for name in predicted.respondents]
+            for name in self.by:
+                fit = predicted.audit.subgroups.get(name, SubgroupFit())
+                breakdowns.append(shares.Subgroups(name, members_by_group(survey, name, rows), fit, carrier))
+        groups = {name: members_by_group(survey, name) for name in self.by}
+        described = []
+        for simulated in predicted.questions:
+            question = simulated.question
+            asked = question not in self.to_estimate
+            result = shares.describe_question(question) | {"asked": asked, "known": self.real.is_known(question)}
+            if asked:
+                described.append(result | self.real.describe(question, groups) | {"basis": []})
+            else:
+                described.append(result | shares.describe(simulated, predicted.weights, breakdowns))
+        return described
+
     def _predict(self) -> _Predicted:
-        self.predictor.inform(self.questionnaire.questions)
-        backend, questions = self.predictor.backend, self.questionnaire.questions
-        refusals = {question: backend.why_unrelated(question) for question in questions}
-        asked = [question for question in questions if refusals[question] is None]
+        # With batch files, the pilot's requests and the audit's are written in one round.
+        steps: list[Callable[[], Any]] = [self._probabilities, self._audit]
+        (names, probabilities), audit = in_turn(steps)
+        survey, margins = self.panel.split.survey, ConformalMargins(audit.misses)
+        weights = survey.weighting[[survey.rows[name] for name in names]]
+        simulated = []
+        for question in self.questionnaire.questions:
+            if question in probabilities:
+                simulated.append(self._with_margin(question, probabilities[question], weights, margins))
+            else:
+                reason = f"{self.predictor.backend.why_unrelated(question)} {_ASK_A_MODEL}"
+                simulated.append(SimulatedQuestion(question, None, reason=reason))
+        return _Predicted(names, weights, simulated, audit)
+
+    def _probabilities(self) -> tuple[list[str], dict[Question, Floats]]:
+        """Return who was predicted for, and for each question that could be, an array (n_personas, n_options)."""
+        self.predictor.inform(self.to_estimate)
+        backend = self.predictor.backend
+        asked = [question for question in self.questionnaire.questions if backend.why_unrelated(question) is None]
         results = dict(
             for_each("Simulating", partial(_predict_one, backend, self.personas, asked), list(self.personas))
         )
@@ -160,40 +209,32 @@ class SimulateJob:
             raise CallFailed(f"Every prediction failed. The first: {next(iter(results.values()))}")
         matrix = np.array([results[name] for name in names])
         cells = Runs([len(question.options) for question in asked]).slices()
-        probabilities = {question: matrix[:, columns] for question, columns in zip(asked, cells, strict=True)}
+        return names, {question: matrix[:, columns] for question, columns in zip(asked, cells, strict=True)}
 
-        survey = self.panel.split.survey
-        weights = survey.weighting[[survey.rows[name] for name in names]]
-        known = Known(self.panel.split.generation.answered().questions)
-        any_is_new = any(known.find(question) is None for question in asked)
-        misses = measured_error(self.predictor) if any_is_new else []
-        margins = ConformalMargins(misses)
-        simulated = []
-        for question in questions:
-            if refusals[question]:
-                simulated.append(SimulatedQuestion(question, None, reason=refusals[question]))
-            else:
-                simulated.append(self._with_margin(question, probabilities[question], weights, known, margins))
-        return _Predicted(names, weights, simulated, len(misses))
+    def _audit(self) -> Audit:
+        predictor = self.predictor
+        for question in self.to_estimate:
+            if predictor.settings.question_model or predictor.backend.why_unrelated(question) is None:
+                return measured_error(predictor, self.by)
+        return Audit([], {})
 
     def _with_margin(
-        self, question: Question, probabilities: Floats, weights: Floats, known: Known, margins: ConformalMargins
+        self, question: Question, probabilities: Floats, weights: Floats, margins: ConformalMargins
     ) -> SimulatedQuestion:
         simulated = np.average(probabilities, axis=0, weights=weights + 1e-12)
-        index = known.find(question)
-        if index is None:
-            # The personas are themselves a sample.
-            sampling = sampling_margin(simulated, effective_size(weights + 1e-12))
-            margin = np.hypot(margins.margin(question, simulated), sampling)
-            return SimulatedQuestion(question, probabilities, margin, reason=None if margins.measured else _UNMEASURED)
-        # The survey asked this very question: the margin is its sampling error, and the personas' distance from it.
-        generation, surveyed = self.panel.split.generation, known.questions[index]
-        answers = generation.answers[:, generation.questions.index(surveyed)]
-        answer_weights = generation.weighting * (answers >= 0) + 1e-12
-        totals = [answer_weights[answers == surveyed.place(option)].sum() for option in question.options]
-        real = np.array(totals) / answer_weights.sum()
-        margin = abs(simulated - real) + sampling_margin(real, effective_size(answer_weights))
-        return SimulatedQuestion(question, probabilities, margin, known=True)
+        # The personas are themselves a sample.
+        sampling = sampling_margin(simulated, effective_size(weights + 1e-12))
+        margin = np.hypot(margins.margin(question, simulated), sampling)
+        engine = self.predictor.program.state.engine if self.predictor.backend.uses_engine else None
+        basis = engine.basis(question) if engine else []
+        remarks = []
+        if self.real.is_known(question):
+            remarks.append(_TOO_FEW_ASKED)
+        if basis and not self.predictor.settings.all_lms:
+            remarks += [_BY_WORDS, _ASK_A_MODEL]
+        if not margins.measured:
+            remarks.append(_UNMEASURED)
+        return SimulatedQuestion(question, probabilities, margin, " ".join(remarks) or None, basis)
 
 
 def _predict_one(backend: Backend, personas: Mapping[str, Persona], questions: list[Question], name: str) -> Floats:

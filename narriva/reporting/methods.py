@@ -99,4 +99,5 @@ def _describe_models(evaluation: Scores) -> str:
         temperature = "as the model chose" if applied["temperature"] is None else applied["temperature"]
         stages.append(f"{applied['stage']} by {applied['model']} (version {model_version}, temperature {temperature})")
     distinct_stages = dict.fromkeys(stages)
-    return f"a language model: {'; '.join(distinct_stages)}"
+    engine = "its embedded engine and " if evaluation["engine"] == "embedded" else ""
+    return f"{engine}a language model: {'; '.join(distinct_stages)}"

@@ -47,10 +47,11 @@ class Recipe:
 class LastEvaluation:
     """How a model was last asked to evaluate the panel, so that a report can replay its stored replies."""
 
-    lm: str
+    lm: str | None
     by_iteration: bool
     reasoning_effort: str | None = None
     predict_temperature: float | None = None
+    question_lm: str | None = None
 
 
 @dataclass(frozen=True)

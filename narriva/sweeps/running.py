@@ -45,6 +45,8 @@ class SweepJob:
     ) -> None:
         check_range("trials", trials, 1, whole=True)
         check_range("limit", limit, 1, whole=True)
+        if settings.question_lm:
+            raise NarrivaError("A sweep has no use for a question model. Leave out question_lm.")
         self.source = source
         self.out = out
         self.trials = trials

@@ -10,7 +10,6 @@ from narriva.personas.persona import Persona
 from narriva.personas.rules import enforce
 from narriva.programs.guess import Guess
 from narriva.surveys.question import Answer, Question
-from narriva.surveys.survey import Survey
 
 
 class Forecast(NamedTuple):
@@ -124,10 +123,6 @@ class Backend(ABC):
 
     def engine_for(self, answers: Sequence[Answer]) -> Engine | None:
         """The embedded engine to write one person's persona with."""
-        return None
-
-    def engine_refitted_on(self, generation: Survey, seed: int) -> Engine | None:
-        """An embedded engine like this backend's, which has seen only these answers."""
         return None
 
     def predictors_in_use(self) -> list[Any]:

@@ -35,7 +35,9 @@ class BlendedBackend(ModelBackend):
         if persona.statements:
             by_engine = self.embedded.predict(persona, questions, stage)
         return [
-            self.blend.apply(model, embedded, new=self.engine.is_new(question))
+            self.blend.apply(
+                model, embedded, new=self.engine.is_new(question), estimated=self.engine.is_estimated(question)
+            )
             for model, embedded, question in zip(by_model, by_engine, questions, strict=True)
         ]
 

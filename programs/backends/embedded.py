@@ -86,6 +86,7 @@ class EmbeddedBackend(Backend):
         return Engine(fit_population(Survey.of_one(answers)), is_for_one_person=True)
 
     def engine_refitted_on(self, generation: Survey, seed: int) -> Engine:
+        """An engine like this one, which has seen only these answers."""
         population = self.engine.population
         return Engine(replace(fit_population(generation, seed, like=population), link=population.link))
 

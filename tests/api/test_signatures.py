@@ -10,7 +10,7 @@ from narriva.settings import STUDIES, Settings
 
 
 def test_every_setting_is_a_keyword_of_compile():
-    settings = {field.name for field in fields(Settings)} - {"lms"}
+    settings = {field.name for field in fields(Settings)} - {"lms", "question_model"}
     assert set(CompileOptions.__annotations__) == settings
     assert settings <= set(inspect.signature(narriva.compile).parameters)
 

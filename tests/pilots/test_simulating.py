@@ -59,6 +59,36 @@ def test_an_unrelated_question_gets_no_shares_and_a_reason(source):
     [found] = json.loads(run("simulate", source.path, "q.csv", "--json").stdout)["questions"]
     assert found["shares"] is found["low"] is None
     assert "worded like" in found["reason"]
+    assert "--question-lm" in found["reason"]
+
+
+@pytest.mark.slow
+def test_an_estimate_from_words_says_what_it_rests_on(source):
+    known = TABLE[~HIDDEN]["question"].iloc[0]
+    asks = pd.DataFrame({"question": [known.replace(" use ", " never use ")], "options": "|".join(OPTIONS)})
+    [question] = narriva.simulate(source, asks).questions
+    assert not question["asked"]
+    assert known in question["basis"]
+    assert "the opposite" in question["reason"]
+
+
+def test_a_question_that_was_asked_has_its_real_shares_and_no_total_gives_a_small_group_away(source):
+    asks = TABLE[~HIDDEN].head(1)[["question"]].assign(options="|".join(reversed(OPTIONS)))
+    [question] = narriva.simulate(source, asks, by="side", limit=5).questions
+    assert question["asked"]
+    assert question["base"] == (TABLE["question"] == question["text"]).sum()
+    assert question["shares"] == pytest.approx(real_shares(question)[::-1])
+    [group] = question["subgroups"]
+    answers = TABLE[(TABLE["question"] == question["text"]) & (TABLE["side"] == group["group"])]["answer"]
+    assert group["shares"] == pytest.approx([(answers == option).mean() for option in question["options"]])
+
+
+@pytest.mark.slow
+def test_a_limit_draws_a_random_sample_that_a_higher_one_extends():
+    table = small_table(40)
+    few = set(narriva.compile(table, "few", limit=5).personas())
+    more = set(narriva.compile(table, "more", limit=10).personas())
+    assert few < more != set(table["respondent"].unique()[:10])
 
 
 @pytest.mark.slow
@@ -125,17 +155,6 @@ def test_a_follow_up_is_drawn_once_and_only_its_answers_correct_the_frozen_predi
     assert all(abs(real_shares(own) - own["shares"]).max() < 0.2 for own in found)
     with pytest.raises(NarrivaError, match="was not drawn"):
         narriva.correct("pilot", sheet.assign(respondent=min(set(TABLE["respondent"]) - set(sheet["respondent"]))))
-
-
-@pytest.mark.slow
-def test_a_model_s_error_is_measured_once_and_within_the_estimate(server, model):
-    panel = narriva.compile(TABLE[~HIDDEN & (NUMBER <= 15)], candidates=1, iterations=1, **model)
-    before, expected = len(server.requests), narriva.estimate_simulation(panel, ASKS, **model).calls
-    found = narriva.simulate(panel, ASKS, **model)
-    assert found["hidden_questions"] > 0
-    assert len(server.requests) - before == expected == 15 * 3
-    assert narriva.simulate(panel, ASKS, **model)["questions"] == found["questions"]
-    assert len(server.requests) - before == expected
 
 
 def drawn(rng, size, signal=1.0):
