@@ -77,7 +77,8 @@ def describe_engine(summary: Result) -> str:
     else:
         distinct_models = dict.fromkeys(summary["models"].values())
         models = ", ".join(distinct_models)
-    return f"engine: {models or 'embedded'}; template: {summary['template']}"
+    informed = f"; question model: {summary['question_lm']}" if summary.get("question_lm") else ""
+    return f"engine: {models or 'embedded'}{informed}; template: {summary['template']}"
 
 
 def describe_dropped_and_flagged(summary: Result) -> list[str]:

@@ -56,7 +56,7 @@ class EvaluateJob:
         outcome, model_name = self.predictor.run(self.predict), self.predictor.model_name
         settings, manifest = self.predictor.settings, self.panel.manifest
         if settings.all_lms:
-            question_lm = settings.question_model.model if settings.question_model else None
+            question_lm = self.predictor.question_model_name
             manifest.evaluated = LastEvaluation(
                 model_name, self.by_iteration, settings.reasoning_effort, settings.predict_temperature, question_lm
             )
@@ -123,6 +123,7 @@ class EvaluateJob:
                 token_reduction=1 - persona_tokens / raw_tokens,
                 holdout=panel.settings.holdout,
                 predict_lm=self.predictor.model_name,
+                question_lm=self.predictor.question_model_name,
                 synthetic=bool(panel.manifest.origin.get("synthetic")),
             )
 

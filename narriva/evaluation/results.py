@@ -69,4 +69,5 @@ class Evaluation(Comparison, Summary):
     token_reduction: float
     holdout: str
     predict_lm: str | None
+    question_lm: str | None
     synthetic: bool

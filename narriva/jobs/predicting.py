@@ -51,6 +51,10 @@ class PanelPredictor:
                 raise NarrivaError(_NO_FIGURES if panel.manifest.shared else _NO_ENGINE)
             self.settings = replace(self.settings, question_model=None)
 
+    @property
+    def question_model_name(self) -> str | None:
+        return self.settings.question_model.model if self.settings.question_model else None
+
     def inform(self, questions: Sequence[Question]) -> None:
         """Let the question model, if there is one, estimate the new questions among these. Call it within `run`."""
         panel, lm = self.panel, self.settings.question_model

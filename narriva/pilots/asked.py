@@ -26,7 +26,7 @@ class RealAnswers:
 
     def can_be_shown(self, question: Question) -> bool:
         """Whether the survey asked it of enough people for their shares to be shown."""
-        return np.count_nonzero(self._weights(self._choices(question))) >= SMALLEST_GROUP
+        return _base(self._weights(self._choices(question))) >= SMALLEST_GROUP
 
     def describe(self, question: Question, groups: Mapping[str, Mapping[str, Flags]]) -> dict[str, Any]:
         """Return its shares, overall and by subgroup. The masks in `groups` cover all of the survey's respondents."""
@@ -34,8 +34,8 @@ class RealAnswers:
         weights = self._weights(choices)
         subgroups, reason = [], None
         for attribute, members in groups.items():
-            bases = {group: np.count_nonzero(weights[mask]) for group, mask in members.items()}
-            shown = _safe_to_show(bases, np.count_nonzero(weights))
+            bases = {group: _base(weights[mask]) for group, mask in members.items()}
+            shown = _safe_to_show(bases, _base(weights))
             if len(shown) < np.count_nonzero(list(bases.values())):
                 reason = _SUPPRESSED
             for group in shown:
@@ -58,6 +58,10 @@ class RealAnswers:
         return np.asarray(self._survey.weighting * choices.any(axis=1))
 
 
+def _base(weights: Floats) -> int:
+    return int(np.count_nonzero(weights))
+
+
 def _safe_to_show(bases: Mapping[str, int], total: int) -> list[str]:
     """The groups that are large enough, less the smallest if taking them from the total would leave only a few."""
     shown = [group for group, base in bases.items() if base >= SMALLEST_GROUP]
@@ -73,6 +77,6 @@ def _shares(choices: Floats, weights: Floats) -> dict[str, Any]:
         "shares": shares.tolist(),
         "low": low.tolist(),
         "high": high.tolist(),
-        "base": int(np.count_nonzero(weights)),
+        "base": _base(weights),
         "effective_base": size,
     }

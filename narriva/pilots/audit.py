@@ -79,7 +79,7 @@ def _method(predictor: PanelPredictor) -> str:
     return digest(
         predictor.panel.recipe.template,
         asdict(blend) if blend else None,
-        settings.question_model.model if settings.question_model else None,
+        predictor.question_model_name,
         [settings.reasoning_effort, settings.predict_temperature] if settings.all_lms else None,
     )
 

@@ -114,11 +114,10 @@ class SimulateJob:
                 follow_up.check_unused(out)
         predicted = self.predictor.run(self._predict)
         described = self._describe(predicted)
-        question_model = self.predictor.settings.question_model
         simulation = Simulation(
             questions=described,
             contrasts=shares.contrasts(described, error_correlation(predicted.audit.misses)),
-            question_lm=question_model.model if question_model else None,
+            question_lm=self.predictor.question_model_name,
             engine=self.predictor.model_name or self.predictor.backend.name,
             personas=len(predicted.respondents),
             failed=len(self.personas) - len(predicted.respondents),
@@ -170,7 +169,7 @@ class SimulateJob:
                 fit = predicted.audit.subgroups.get(name, SubgroupFit())
                 breakdowns.append(shares.Subgroups(name, members_by_group(survey, name, rows), fit, carrier))
         groups = {name: members_by_group(survey, name) for name in self.by}
-        described = []
+        described: list[dict[str, Any]] = []
         for simulated in predicted.questions:
             question = simulated.question
             asked = question not in self.to_estimate

@@ -38,7 +38,7 @@ def test_an_edit_a_rule_more_people_and_a_damaged_file_each_lead_to_new_predicti
     name = panel.first()
     question = panel.split.evaluation.asked(name)[0]
     changes = [
-        lambda: panel.save_edits({name: panel.persona(panel.manifest.respondents[1])}),
+        lambda: panel.save_edits({name: list(panel.personas().values())[1]}),
         lambda: narriva.open_person(panel.path, name).add_rule(f'On "{question.text}": never "{question.options[0]}".'),
         lambda: narriva.compile(small_table(12)),
         lambda: (panel.path / "predictions.npz").write_text("damaged"),

@@ -88,7 +88,9 @@ def test_a_person_in_a_models_panel_keeps_their_narrative_statements_rules_and_a
 
 
 @pytest.mark.parametrize("converted", [False, True])
-def test_a_models_stored_replies_are_not_bought_again(released, server, model, converted):
+def test_a_models_stored_replies_are_not_bought_again(released, server, model, converted, monkeypatch):
+    # That release had no question model, so it stored no estimates of new questions.
+    monkeypatch.setattr("narriva.jobs.predicting.PanelPredictor.inform", lambda *_: None)
     expected = released["model-panel"]
     if converted:
         narriva.open_person("model-panel", "another", new=True).add_rule('On location: always "Deny"')
