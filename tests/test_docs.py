@@ -54,7 +54,10 @@ def examples(page):
 
 def needs_more_than_this_machine(kind, example):
     """A model, a cluster, a browser or an assistant. Other tests set those up."""
-    return any(word in example for word in (["dask"] if kind == "python" else ["--lm", "--scheduler", "ui", "serve"]))
+    return any(
+        word in example
+        for word in (["dask"] if kind == "python" else ["--lm", "--question-lm", "--scheduler", "ui", "serve"])
+    )
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
