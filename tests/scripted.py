@@ -16,13 +16,15 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 PROSE = "This person weighs who is asking and why, and prefers to stay in control of anything sensitive. "
 _KINDS = {
+    "Estimate how this same sample": "estimate",
+    "Describe each numbered survey question": "describe",
+    "Name each trait": "names",
     "Write a persona": "generate",
     "Revise the persona": "refine",
     "A persona was used": "feedback",
     "letter of the likeliest": "choose",
     "whole percentages": "predict",
     "Name the lines": "cite",
-    "question its domain": "domains",
     "Name eight features": "themes",
     "Judge whether each": "code",
 }
@@ -83,8 +85,27 @@ def answer(request, pick):
     return json.dumps(spread)
 
 
+def described(request, labels=lambda wording, options: {}):
+    """The reply to a `describe` request. Each question is a harmless behaviour, unless `labels` says otherwise."""
+    usual = {"domain": "behaviour", "sensitive": "no", "topic": "sharing data"}
+    return json.dumps({number: usual | labels(*question) for number, question in request.questions.items()})
+
+
+def estimated(request):
+    """The reply to an `estimate` request: most choose the first option, and all follow the first known question."""
+    shares = json.loads(answer(request, lambda wording, options: 0))
+    return json.dumps({number: {"shares": shares[number], "links": [{"to": "K1", "r": 0.3}]} for number in shares})
+
+
 def arbitrary(request, salt=""):
     """Replies of full length that depend on the prompt alone, and not on the order of the options."""
+    if request.kind == "describe":
+        return described(request)
+    if request.kind == "estimate":
+        return estimated(request)
+    if request.kind == "names":
+        labels = re.findall(r"^([TP]\d+)\.", request.tag("groups"), re.MULTILINE)
+        return json.dumps({label: f"Scripted name {label}" for label in labels})
     if request.kind in ("choose", "predict"):
         persona = _hash(request.tag("persona"))
         return answer(request, lambda text, options: options.index(max(options, key=lambda o: _hash(persona, text, o))))
