@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from narriva.api.pilots import estimate_simulation, simulate
     from narriva.api.spending import capped
     from narriva.api.studies import estimate_experiment, estimate_sweep, experiment, sweep
-    from narriva.api.surveys import inspect
+    from narriva.api.surveys import estimate_inspection, inspect
     from narriva.assistant.decision import Decision
     from narriva.assistant.person import Person
     from narriva.errors import CapReached, NarrivaError, Pending, RunStopped
@@ -62,6 +62,7 @@ __all__ = [
     "estimate",
     "estimate_evaluation",
     "estimate_experiment",
+    "estimate_inspection",
     "estimate_prediction",
     "estimate_simulation",
     "estimate_sweep",
@@ -94,7 +95,7 @@ _EXPORTS = {
     "api.pilots": "estimate_simulation simulate",
     "api.spending": "capped",
     "api.studies": "estimate_experiment estimate_sweep experiment sweep",
-    "api.surveys": "inspect",
+    "api.surveys": "estimate_inspection inspect",
     "assistant.decision": "Decision",
     "assistant.person": "Person",
     "errors": "CapReached NarrivaError Pending RunStopped",

@@ -14,13 +14,11 @@ from narriva.embedded.phrases import Rarity
 from narriva.embedded.population import Population
 from narriva.programs.layout import labelled, prompt_order
 from narriva.seeds import generator
-from narriva.surveys.question import Question
+from narriva.surveys.question import FEWEST_ASKED, Question
 from narriva.surveys.survey import Survey
 
 SMALLEST_BASE = 50
 """The fewest people behind any figure that is shown."""
-FEWEST_ASKED = 5
-"""A wording that fewer people met is not shown, since it may hold something that one of them said."""
 _MOST_KNOWN = 120
 _MOST_BY_LIKENESS = 90
 _MOST_POOLED = 80

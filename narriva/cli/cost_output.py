@@ -32,12 +32,14 @@ def print_spending(spending: Result) -> None:
 def _print_readable_estimate(estimate: Result) -> None:
     if estimate["destinations"]:
         _print_calls_and_cost(estimate)
-        _print_places(
-            "Questions, answers and personas go, without respondent ids or attributes, to:", estimate["destinations"]
-        )
+        heading = "Questions, answers and personas go, without respondent ids or attributes, to:"
+        if all(place.startswith("question:") for place in estimate["destinations"]):
+            heading = "Questions go, without anybody's answers or persona, to:"
+        _print_places(heading, estimate["destinations"])
     else:
         print_text("The embedded engine calls no model: nothing is sent, and nothing is charged.")
-    _print_places("Copies are stored in:", estimate["stored_in"])
+    if estimate["stored_in"]:
+        _print_places("Copies are stored in:", estimate["stored_in"])
     if estimate["sample_prompt"]:
         print_text(f"\nOne of the prompts, exactly:\n\n{estimate['sample_prompt']}")
 

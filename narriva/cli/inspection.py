@@ -10,6 +10,7 @@ import click
 import narriva as api
 from narriva.cli import options
 from narriva.cli.command_classes import ModelCommand
+from narriva.cli.cost_output import print_estimate
 from narriva.cli.doubts import print_doubts
 from narriva.cli.panel_output import (
     describe_dropped_and_flagged,
@@ -26,10 +27,20 @@ _MAX_LISTED = 12
 @click.option("--trace", metavar="FILE", help="Write a CSV that ties each name in a panel to a row of the file.")
 @options.reading
 @options.model
+@options.question_model
+@options.estimate
+@options.batch
 @options.as_json
-def inspect(file: str, as_json: bool, **arguments: Any) -> None:
-    """Show how a survey file is understood. With --lm, a model suggests domains from the wording."""
-    print_result(api.inspect(file, **arguments), as_json, _print_inspection)
+def inspect(
+    file: str, write_codebook: str | None, trace: str | None, estimate: bool, as_json: bool, **arguments: Any
+) -> None:
+    """Show how a survey file is understood. With --question-lm or --lm, a model describes it from the wording."""
+    if estimate:
+        print_estimate(api.estimate_inspection(file, **arguments), as_json)
+    else:
+        print_result(
+            api.inspect(file, write_codebook=write_codebook, trace=trace, **arguments), as_json, _print_inspection
+        )
 
 
 def _print_inspection(inspection: Result) -> None:
@@ -88,6 +99,10 @@ def _describe_properties(question: Result) -> str:
         properties.append("unordered")
     if question["sensitive"]:
         properties.append(f"sensitive: {question['sensitive']}")
+    if question["topic"]:
+        properties.append(f"topic: {question['topic']}")
+    if question["model_labelled"]:
+        properties.append(f"model-labelled: {', '.join(question['model_labelled'])}")
     if question["attention_check"]:
         properties.append(f"attention check, passed by {question['attention_check']}")
     if not question["in_personas"]:

@@ -114,17 +114,19 @@ model = _combine(
 question_model = click.option(
     "--question-lm", metavar="MODEL", help="A model that reads the questionnaire, and never sees a person."
 )
+estimate = click.option("--estimate", is_flag=True, help="Show calls, cost and where data would go. Send nothing.")
+batch = click.option(
+    "--batch", metavar="FOLDER", help="Write batch files there, and read their results, in place of calls."
+)
 persona_model_calls = _combine(
     model,
-    click.option("--estimate", is_flag=True, help="Show calls, cost and where data would go. Send nothing."),
+    estimate,
     sensitive,
     click.option("--scheduler", metavar="ADDRESS", help="Work on this Dask cluster."),
     _field_option("--concurrency", "Calls in flight at once."),
     click.option("--requests-per-minute", type=float, help="Most calls a minute."),
     click.option("--tokens-per-minute", type=float, help="Most tokens a minute."),
     _field_option("--timeout", "Seconds to wait for a reply.", type=float),
-    click.option(
-        "--batch", metavar="FOLDER", help="Write batch files there, and read their results, in place of calls."
-    ),
+    batch,
 )
 model_calls = _combine(persona_model_calls, question_model)

@@ -7,12 +7,12 @@ from narriva.embedded.engine import Engine
 from narriva.embedded.informed import QuestionEstimate, inform
 from narriva.models.concurrency import concurrently
 from narriva.models.gateway import is_rehearsing
-from narriva.programs.briefing import FEWEST_ASKED, Briefer
+from narriva.programs.briefing import Briefer
 from narriva.programs.estimating import EstimateQuestions, in_calls
 from narriva.seeds import digest, generator
 from narriva.settings import LM
 from narriva.storage.results import EVERYBODY, Results
-from narriva.surveys.question import Question
+from narriva.surveys.question import FEWEST_ASKED, Question
 from narriva.surveys.survey import Survey
 
 _REFERENCE_PERSONAS = 1_000

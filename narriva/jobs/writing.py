@@ -49,6 +49,11 @@ def resolve(settings: Settings, *, may_choose_template: bool = False) -> Setting
 def read_split(source: Source | Survey, settings: Settings, out: Path) -> Split:
     """The survey, with each answer's role. It lacks what these models must not see, and those forgotten in `out`."""
     survey = read_survey(source, codebook=settings.codebook, qsf=settings.qsf, demographics=settings.demographics)
+    return split_of(survey, settings, out)
+
+
+def split_of(survey: Survey, settings: Settings, out: Path) -> Split:
+    """As `read_split`, for a survey that has been read."""
     if withholds_sensitive(settings):
         if all(survey.withheld):
             raise NarrivaError(
@@ -85,7 +90,7 @@ def optimizer_for(settings: Settings, *, to_the_end: bool = False) -> PersonaOpt
         seed=settings.seed,
         early_stop=settings.early_stop,
         # A race takes two rounds, and with batch files every round costs a wait.
-        scorer=score_all if settings.batch else None,
+        scorer=score_all if _writes_by_batch(settings) else None,
         stops=() if to_the_end else None,
     )
 
@@ -96,8 +101,13 @@ def method_of(settings: Settings) -> dict[str, Any]:
         "settings": settings.stored(),
         "template": asdict(template_of(settings)),
         "models": {role: lm.model for role, lm in settings.lms.items()},
-        "batch": bool(settings.batch),
+        "batch": _writes_by_batch(settings),
     }
+
+
+def _writes_by_batch(settings: Settings) -> bool:
+    """Batch files that serve only the question model leave the embedded engine's personas as they are."""
+    return bool(settings.batch and settings.lms)
 
 
 def recipe_of(settings: Settings, survey: Survey) -> Recipe:

@@ -8,12 +8,13 @@ from narriva.blend import Blend
 from narriva.embedded.crossfit import fit_calibrated
 from narriva.embedded.engine import Engine
 from narriva.errors import CallFailed, RunStopped
-from narriva.jobs import spending, writing
+from narriva.jobs import describing, spending, writing
 from narriva.jobs.forgotten import check_none_forgotten
 from narriva.models.gateway import overflows_of
 from narriva.models.rehearsal import Rehearsal
 from narriva.optimizers.choosing import compile_best
 from narriva.optimizers.presets import PRESETS
+from narriva.panels import naming
 from narriva.panels.calibrating import learn_blend, rehearse_blend
 from narriva.panels.recompiling import make_way
 from narriva.panels.renaming import rename, renamed_traits
@@ -25,7 +26,9 @@ from narriva.seeds import generator
 from narriva.settings import Settings, check_range
 from narriva.storage.folder import Folder
 from narriva.storage.panel import Panel
-from narriva.surveys.given_names import read_names
+from narriva.surveys.description import Descriptions
+from narriva.surveys.given_names import GivenNames, read_names
+from narriva.surveys.labellable import LabellableSurvey
 from narriva.surveys.splits import Split
 from narriva.surveys.survey import Survey
 from narriva.surveys.tables import Source
@@ -37,13 +40,18 @@ class CompileJob:
     def __init__(self, source: Source | Survey, out: Path, limit: int | None, settings: Settings) -> None:
         check_range("limit", limit, 1, whole=True)
         self.out = out
-        self.settings = writing.resolve(settings, may_choose_template=True)
-        self.split = writing.read_split(source, self.settings, out)
-        self.names = read_names(self.settings.codebook)
         self.limit = limit
-        self.respondents = self._sample(begun=())
+        self.settings = describing.with_check(writing.resolve(settings, may_choose_template=True))
+        self.names_question_model = settings.question_lm is not None
         self.needs_population = writing.needs_population(self.settings)
         self.blends = not self.needs_population and PRESETS[self.settings.preset].blends
+        self.labellable = LabellableSurvey(source, self.settings)
+        self.names = read_names(self.settings.codebook)
+        self._take(self.labellable.survey)
+
+    def _take(self, survey: Survey) -> None:
+        self.split = writing.split_of(survey, self.settings, self.out)
+        self.respondents = self._sample(begun=())
 
     def estimate(self) -> spending.Estimate:
         return spending.estimate(self.settings, self._rehearse, self.out)
@@ -52,9 +60,20 @@ class CompileJob:
         settings = spending.authorize(self.settings, self._rehearse)
         folder = Folder(self.out, create=True)
         with folder.writing():
+            spent_before, _ = folder.calls.totals()
+            descriptions = self._descriptions(folder, settings, recompile=recompile)
+            if settings.confirm and settings.max_cost:
+                # One agreed amount covers both the description and the personas.
+                cost = max(folder.calls.totals()[0] - spent_before, 0)
+                settings = replace(settings, max_cost=max(settings.max_cost - cost, 0))
+            if descriptions:
+                self._take(self.labellable.labelled(descriptions))
+            # The file's cells can be large, and are not needed again.
+            del self.labellable
             recipe = writing.recipe_of(settings, self.split.survey)
             check_none_forgotten(self.split.survey, folder)
             make_way(folder, self.split.survey, recipe, recompile=recompile)
+            folder.manifest.descriptions = descriptions
             panel = Panel.begin(folder, self.split, recipe)
             self.respondents = self._sample(
                 begun={name for name, record in panel.records if record.iterations or record.failure}
@@ -63,10 +82,13 @@ class CompileJob:
             try:
                 with spending.calling(folder, settings):
                     self._compile(panel)
+                    model_names = self._ask_for_names(panel)
             except RunStopped:
                 track(panel, track_personas=track_personas, finished=False)
                 raise
         rename(panel, **self.names)
+        if model_names is not None:
+            naming.give_names(panel, model_names)
         track(panel, track_personas=track_personas)
         return panel
 
@@ -76,6 +98,25 @@ class CompileJob:
         rows = generator("compile", self.settings.seed).permutation(len(generation.respondents))
         drawn = sorted(rows[generation.responded[rows]], key=lambda row: generation.respondents[row] not in begun)
         return [generation.respondents[row] for row in sorted(drawn[: self.limit])]
+
+    def _descriptions(self, folder: Folder, settings: Settings, *, recompile: bool) -> Descriptions | None:
+        """A panel goes on with the labels that it was begun with, or with none, so that its recipe stays the same."""
+        if folder.manifest.recipe and not recompile:
+            return folder.manifest.descriptions
+        if settings.question_model is None:
+            return None
+        with spending.calling(folder, replace(settings, scheduler=None)), progress("Reading the questionnaire"):
+            return describing.describe(self.labellable.wordings(), settings.question_model)
+
+    def _ask_for_names(self, panel: Panel) -> GivenNames | None:
+        is_wanted = self.names_question_model or panel.manifest.descriptions is not None
+        if not is_wanted or panel.manifest.is_named_by_model or not self._can_name():
+            return None
+        return naming.ask_for_names(panel, self.settings.question_model)
+
+    def _can_name(self) -> bool:
+        has_traits = self.needs_population or self.blends
+        return bool(self.settings.question_model) and has_traits and naming.has_enough_people(self.split.generation)
 
     def _compile(self, panel: Panel) -> None:
         settings = self.settings
@@ -113,6 +154,15 @@ class CompileJob:
             panel.manifest.blend = learn_blend(panel, settings)
 
     def _rehearse(self, rehearsal: Rehearsal) -> None:
+        # Personas come first, so that the estimate's sample prompt shows what is sent of a person.
+        if self.settings.lms:
+            self._rehearse_personas(rehearsal)
+        if lm := self.settings.question_model:
+            describing.describe(self.labellable.wordings(), lm)
+            if self._can_name():
+                naming.rehearse_names(self.split.generation, lm)
+
+    def _rehearse_personas(self, rehearsal: Rehearsal) -> None:
         compiler = _RespondentCompiler(self.split, self.settings, None, None, to_the_end=True)
         personas = []
 

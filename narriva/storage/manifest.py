@@ -7,6 +7,7 @@ from typing import Any, Generic, TypeVar
 
 from narriva.blend import Blend
 from narriva.storage.database import Database
+from narriva.surveys.description import Description, Descriptions
 from narriva.surveys.question import Question
 
 Value = TypeVar("Value")
@@ -93,6 +94,10 @@ def _tuples_by_name(stored: Mapping[str, list[str]]) -> Mapping[str, tuple[str, 
     return {name: tuple(values) for name, values in stored.items()}
 
 
+def _descriptions(stored: Mapping[str, Any]) -> Descriptions:
+    return {key: Description.from_dict(value) for key, value in stored.items()}
+
+
 class Manifest:
     id = Entry[str]("")
     version = Entry[str]("")
@@ -108,6 +113,10 @@ class Manifest:
     """Whether this is a sharing copy, which holds no answers."""
     type_names = Entry[Mapping[str, tuple[str, ...]]]({}, _tuples_by_name)
     """By a type's first automatic name, all the names that it has had. The current one is last."""
+    descriptions = Entry[Descriptions | None](None, _descriptions)
+    """The question model's labels, or None if the panel was begun without one."""
+    is_named_by_model = Entry[bool](False)
+    """Whether the question model has been asked to name the traits and types."""
     tracked_personas = Entry[tuple[str, ...]]((), tuple)
     """The MLflow runs that hold persona text."""
 

@@ -250,7 +250,7 @@ def _origin(export: Export, questions: list[Question]) -> dict[str, object]:
         "attention_checks": [column.name for column in export.used_as(QUESTION) if column.passes],
         "not_sensitive": [column.name for column in export.used_as(QUESTION) if column.cleared],
         "data_classes": unsurveyed(export.data_classes, questions),
-        "model_labelled": any(column.domain_by == MODEL_LABELLED for column in export.columns),
+        "model_labelled": any(column.domain_by == MODEL_LABELLED or column.model_labelled for column in export.columns),
     }
 
 

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,7 @@ from narriva.documents import read_yaml
 from narriva.errors import NarrivaError, about, hint
 from narriva.flows.meanings import Meaning
 from narriva.flows.taxonomy import CLASSES
-from narriva.surveys.column import ATTRIBUTE, EXCLUDED, ID, JOIN, LONG, QUESTION, WEIGHT, Column, Export
+from narriva.surveys.column import ATTRIBUTE, EXCLUDED, ID, JOIN, LONG, QUESTION, WEIGHT, Column, Export, Suggestions
 from narriva.surveys.doubts import UNREADABLE, Setting, open_doubts, remove_settled
 from narriva.surveys.given_names import NAME_SECTIONS, names_in, names_text
 from narriva.surveys.inference import domains, piping, rows
@@ -37,6 +38,8 @@ _COLUMN_KEYS = (
     "follows",
     "passes",
     "split",
+    "topic",
+    "model_labelled",
     "doubt",
 )
 _PREAMBLE = """\
@@ -46,12 +49,14 @@ _PREAMBLE = """\
 #   text       the wording; ${NAME} stands for each respondent's value in the column NAME
 #   options    in scale order, with `ordered: false` if they are no scale
 #   recode     {Agree: Yes, Strongly agree: Yes, Neutral: null} merges or renames options; null drops those answers
-#   domain     behaviour, attitude or demographic; demographics stay out of personas
+#   domain     behaviour, attitude, knowledge or demographic; demographics stay out of personas
 #   sensitive  a topic, or null; sensitive questions go to a remote model only with --sensitive
 #   context    {recipient: a bank, condition: "${Group}"}
 #   follows    the columns that decided whether this one was asked
 #   passes     the right answer, if this is an attention check
 #   split      the separator between the answers in one cell of a select-all
+#   topic      what it is about, for your own use
+#   model_labelled  the keys whose values a model gave, as `domain_by` says of the domain; check those
 #   doubt      what was only guessed; correct the entry, or delete this line if the guess is right
 
 # Row filters, such as {Finished: [True]}: keep only, or drop, the rows with one of these values.
@@ -65,7 +70,14 @@ _ON_PERMISSIONS = f"""
 #   data_classes     {", ".join(CLASSES)}
 #   option_meanings  {", ".join(Meaning)}
 """
+_SUGGESTIONS = "model_suggestions"
+_ON_SUGGESTIONS = """
+# Model-labelled, and without effect until you check them, delete what is wrong, and write `confirmed: true`.
+#   not_sensitive    questions in a language that Narriva cannot check, whose answers may then go to a remote model
+#   option_meanings  as `narriva decide` will then read these options, in every question
+"""
 _SECTIONS = (
+    _SUGGESTIONS,
     "wording",
     "layout",
     "keep_rows",
@@ -91,8 +103,17 @@ def codebook_text(export: Export, questions: Sequence[Question]) -> str:
         text += export.layout.explained()
     if meanings := option_meanings(questions):
         classes = data_classes(questions) | unsurveyed(export.data_classes, questions)
+        # Listed here, an option would overrule the suggestion for it once that is confirmed.
+        meanings = {
+            option: meaning
+            for option, meaning in meanings.items()
+            if fold(option) not in export.suggestions.option_meanings
+        }
         sections = {"data_classes": classes, "option_meanings": meanings}
         text += _ON_PERMISSIONS + yaml.safe_dump(sections, sort_keys=False, allow_unicode=True, width=10**6)
+    if suggested := {key: value for key, value in asdict(export.suggestions).items() if value}:
+        section = {_SUGGESTIONS: {"confirmed": False, **suggested}}
+        text += _ON_SUGGESTIONS + yaml.safe_dump(section, sort_keys=False, allow_unicode=True, width=10**6)
     return text + names_text(export.given_names)
 
 
@@ -121,6 +142,7 @@ def apply_codebook(export: Export, path: Path) -> None:
         for name, entry in entries.items():
             with about(f'column "{name}"'):
                 keys = _apply_entry(columns[name], _mapping(entry, "a column", _COLUMN_KEYS), export)
+            columns[name].stated = set(keys)
             stated |= {("columns", name, key) for key in keys}
         remove_settled(export, stated)
         for name in entries:
@@ -130,6 +152,22 @@ def apply_codebook(export: Export, path: Path) -> None:
         export.given_names = names_in(book)
         export.data_classes = _choices(book, "data_classes", CLASSES)
         export.option_meanings = _choices(book, "option_meanings", tuple(Meaning))
+        with about(f"`{_SUGGESTIONS}`"):
+            _apply_suggestions(export, book.get(_SUGGESTIONS))
+
+
+def _apply_suggestions(export: Export, value: Any) -> None:
+    """Confirmed suggestions count as the user's own, below any entry that says otherwise. Others are only kept."""
+    section, columns = _mapping(value, "it", ("confirmed", "not_sensitive", "option_meanings")), export.by_name
+    names = [name for name in _list(section.get("not_sensitive", [])) if name]
+    _check_names(names, "`not_sensitive`", columns)
+    meanings = _choices(section, "option_meanings", tuple(Meaning))
+    if _one_of(section.get("confirmed", "false"), ("true", "false"), "confirmed") == "false":
+        export.suggestions = Suggestions(names, meanings)
+        return
+    export.option_meanings = meanings | export.option_meanings
+    for name in names:
+        columns[name].cleared = not columns[name].sensitive
 
 
 def _apply_entry(column: Column, entry: Mapping[str, Any], export: Export) -> list[str]:
@@ -204,6 +242,8 @@ def _question_entry(column: Column) -> dict[str, Any]:
         "passes": column.passes,
         "split": column.separator,
         "follows": sorted(column.follows),
+        "topic": column.topic,
+        "model_labelled": sorted(column.model_labelled),
     }
     return entry | {key: value for key, value in optional.items() if value}
 
@@ -233,6 +273,8 @@ def _edit(column: Column, entry: Mapping[str, Any], export: Export) -> None:
         gates = [tidy(name) for name in _list(entry["follows"])]
         _check_names(gates, "`follows`", export.by_name)
         column.follows = set(gates)
+    column.topic = _text(entry.get("topic", column.topic))
+    column.model_labelled = set(_list(entry.get("model_labelled", []))) - {""}
     if "passes" in entry:
         column.passes = _option(entry["passes"], column) if _text(entry["passes"]) else ""
 

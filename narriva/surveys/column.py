@@ -75,6 +75,11 @@ class Column:
     recode: dict[str, str] = field(default_factory=dict)
     separator: str = ""
     """What a codebook split the cells at."""
+    topic: str = ""
+    stated: set[str] = field(default_factory=set)
+    """The keys that a codebook's entry gives. No model overrules them."""
+    model_labelled: set[str] = field(default_factory=set)
+    """The keys of its entry whose values came from a model. `domain_by` says so for the domain."""
 
     def leave_out(self, reason: str) -> None:
         self.use = EXCLUDED
@@ -120,6 +125,15 @@ class Doubt:
     """A sentence on another way to settle it."""
 
 
+@dataclass
+class Suggestions:
+    """A model's labels that could send or grant more. They do nothing until a user confirms them in a codebook."""
+
+    not_sensitive: list[str] = field(default_factory=list)
+    option_meanings: dict[str, str] = field(default_factory=dict)
+    """By folded label."""
+
+
 @dataclass(eq=False)
 class Export:
     """A survey file as a reader returns it: its columns, with one row for each respondent."""
@@ -144,6 +158,7 @@ class Export:
     """The class that a codebook gives each kind of data, by its folded name."""
     option_meanings: dict[str, str] = field(default_factory=dict)
     """The meaning that a codebook gives each option, by its folded label."""
+    suggestions: Suggestions = field(default_factory=Suggestions)
     questionnaire: Path | None = None
     """The QSF that gave the columns their wording and options."""
     respondents: tuple[str, ...] = ()

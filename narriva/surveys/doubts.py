@@ -13,6 +13,7 @@ from narriva.errors import NarrivaError
 from narriva.surveys.building import build
 from narriva.surveys.column import (
     EXCLUDED,
+    MODEL_LABELLED,
     QUESTION,
     SELECT_ALL,
     TIMED_TRIAL,
@@ -66,6 +67,14 @@ def find_doubts(export: Export) -> None:
     """Add the doubts about single columns that inference leaves."""
     for column in export.columns:
         export.doubts.extend(_doubts_about(column))
+
+
+def leave_out_on_a_models_word(column: Column, export: Export) -> None:
+    """Leave out a column that a model takes to be derived from other answers, with a doubt that says so."""
+    column.leave_out(f"{DERIVED}, {MODEL_LABELLED}")
+    reason = "Left out, since a model took it to be computed from other answers. If people were asked it, say so."
+    export.doubts = [doubt for doubt in export.doubts if doubt.stops or doubt.column != column.name]
+    export.doubts.append(_column_doubt(column, reason, {"use": EXCLUDED}, {"use": QUESTION}))
 
 
 def lacks_wording(export: Export) -> bool:

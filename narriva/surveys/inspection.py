@@ -67,7 +67,7 @@ def describe(export: Export, survey: Survey, *, demographics: bool) -> Inspectio
         excluded=[{"column": column.name, "reason": column.reason} for column in others],
         attributes=list(survey.attributes),
         flagged={reason: len(names) for reason, names in survey.flags.items()},
-        notes=export.notes + _notes_on_wording(survey),
+        notes=export.notes + _notes_on_wording(survey) + _notes_on_suggestions(export),
     )
 
 
@@ -91,6 +91,16 @@ def _notes_on_wording(survey: Survey) -> list[str]:
     ]
 
 
+def _notes_on_suggestions(export: Export) -> list[str]:
+    questions, options = len(export.suggestions.not_sensitive), len(export.suggestions.option_meanings)
+    if not questions and not options:
+        return []
+    return [
+        f"A model's suggestions wait to be confirmed (questions that are not sensitive: {questions:,}; meanings of "
+        f"options: {options:,}). --write-codebook lists them under `model_suggestions`."
+    ]
+
+
 def write_trace(export: Export, path: Path) -> None:
     """Write the table that ties each respondent's name in a panel to their row and id in the file."""
     ids = {column.name: column.cells.strings() for column in export.used_as(ID)}
@@ -109,6 +119,8 @@ def _describe_question(column: Column, demographics: bool) -> dict[str, Any]:
         "counts": column.counts(),
         "domain": column.domain,
         "domain_by": column.domain_by,
+        "topic": column.topic or None,
+        "model_labelled": sorted(column.model_labelled),
         "ordered": bool(column.ordered),
         "kind": column.kind or "single choice",
         "stem": filled(column.stem, alternatives),

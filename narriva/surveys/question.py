@@ -17,11 +17,14 @@ from narriva.surveys.labels import is_off_scale
 from narriva.text import fold, tidy
 
 MAX_OPTIONS = 100
+FEWEST_ASKED = 5
+"""A wording that fewer people met is shown to no question model, since it may hold something that one of them said."""
 _MOST_BARS = 5
 BEHAVIOUR = "behaviour"
 ATTITUDE = "attitude"
+KNOWLEDGE = "knowledge"
 DEMOGRAPHIC = "demographic"
-DOMAINS = (BEHAVIOUR, ATTITUDE, DEMOGRAPHIC)
+DOMAINS = (BEHAVIOUR, ATTITUDE, KNOWLEDGE, DEMOGRAPHIC)
 _ASKS_FOR_A_FACT = re.compile(
     r"\W*(do|did|have|had|are|were) you (?!.*\b(want|agree|consent|allow|willing|happy|ok|let)\b)"
 )

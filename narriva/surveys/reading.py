@@ -39,6 +39,10 @@ from narriva.surveys.wording import TABLE_SUFFIXES, apply_wording, dictionaries_
 File = str | Path | None
 
 
+class NoQuestions(NarrivaError):
+    """A file has nothing that a persona could be made of."""
+
+
 class TableReader(Protocol):
     """A `Tool`, or a module in `formats/`, that reads one layout of table."""
 
@@ -81,12 +85,17 @@ def read_survey(
             raise NarrivaError("This survey is already read. Give codebook, qsf and demographics to read_survey.")
         return source
     export = understand(source, codebook=codebook, qsf=qsf)
+    return survey_of(export, source, codebook=codebook, qsf=qsf, demographics=demographics)
+
+
+def survey_of(export: Export, source: Source, *, codebook: File, qsf: File, demographics: bool) -> Survey:
+    """Return the survey of what `understand` made of these files."""
     with about(source_name(source)):
         survey = build_around_faults(export, demographics=demographics)
         stop_if_in_doubt(export)
         if not survey.responded.any():
             aside = " other than demographics" if survey.attributes else ""
-            raise NarrivaError(
+            raise NoQuestions(
                 f"it has no closed question{aside} with two different answers. `narriva inspect` shows how each column "
                 "was read."
             )
@@ -94,6 +103,7 @@ def read_survey(
     file_names = {key: Path(file).name for key, file in files.items() if isinstance(file, str | Path)}
     origin = {**survey.origin, **file_names, "demographics": demographics}
     origin["doubts"] = [as_dict(doubt) for doubt in open_doubts(export)]
+    origin["piped"] = [column.name for column in export.used_as(QUESTION) if column.fills]
     origin["group_orders"] = {
         column.name: list(column.options)
         for column in export.used_as(ATTRIBUTE) + export.used_as(QUESTION)

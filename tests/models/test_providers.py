@@ -1,11 +1,12 @@
 import os
 
 import dspy
+import pandas as pd
 import pytest
 
 import narriva
 from tests.scripted import Say, Server, arbitrary
-from tests.tables import small_table
+from tests.tables import mixed_table, small_table
 
 ONCE = {"candidates": 1, "iterations": 1, "max_cost": 50}
 
@@ -118,3 +119,24 @@ def test_a_real_ollama_server_compiles_and_evaluates_a_few_respondents():
     assert found.spending["input_tokens"] > 1000
     assert found.spending["cost"] == 0
     assert applied(panel)["score"]["schema"]
+
+
+@pytest.mark.skipif("NARRIVA_OLLAMA" not in os.environ, reason="needs a server: run it under .ci/ollama")
+def test_a_real_ollama_server_describes_a_questionnaire_and_estimates_a_new_question():
+    """This shows that the server takes the schemas, and that real replies parse. It says nothing of their quality."""
+    model = {"question_lm": "ollama_chat/smollm2", "api_base": os.environ["NARRIVA_OLLAMA"], "concurrency": 2}
+    table = mixed_table(60)
+    table = table[table["question"].isin(table["question"].unique()[[0, 1, 2, 5, 6, 7]])]
+    assert narriva.inspect(table, write_codebook="book.yaml", **model).model_labelled
+    assert narriva.inspect(table, codebook="book.yaml").model_labelled
+
+    panel = narriva.compile(table)
+    new = pd.DataFrame({"question": ["Should shops be allowed to scan faces?"], "options": ["Yes|No"]})
+    try:
+        narriva.simulate(panel, new, limit=20, **model)
+    except narriva.NarrivaError as error:
+        # So small a model may give every option a share of zero, in each attempt.
+        if "No usable reply" not in str(error):
+            raise
+    assert panel.spending().input_tokens > 100
+    assert panel.spending().cost == 0

@@ -1,4 +1,3 @@
-import json
 from pathlib import Path
 
 import pytest
@@ -64,14 +63,3 @@ columns:
 def test_a_mistake_in_a_codebook_is_reported_by_name(text, message):
     with pytest.raises(NarrivaError, match=f"book.yaml.*{message}"):
         read_survey(privacy_export(), codebook=written(text))
-
-
-def test_a_model_suggests_domains_from_wording_alone(server, model):
-    server.script = lambda request: json.dumps({str(number): "behaviour" for number in range(1, 30)})
-    by_id = questions(privacy_export(), write_codebook="book.yaml", **model)
-    assert (by_id["Q2_1"]["domain"], by_id["Q2_1"]["domain_by"]) == ("behaviour", "model-labelled")
-    assert by_id["Q6"]["domain"] == "demographic"
-    assert questions("export.csv", codebook="book.yaml") == by_id
-    [request] = server.requests
-    assert "Firm 1 is honest" in request.prompt
-    assert "Strongly" not in request.prompt

@@ -14,6 +14,7 @@ from narriva.surveys.inference.names import plain, unaccented
 from narriva.surveys.inference.topics import TOPICS, Topic
 from narriva.surveys.question import Question
 
+UNKNOWN_LANGUAGE = "questions in a language that cannot be checked"
 _LONGEST_HEADING = 4
 _SHORTEST_SENTENCE = 3
 """Both are numbers of words."""
@@ -91,11 +92,11 @@ def why_withheld(question: Question) -> str:
     if topic := question.sensitive or sensitive_topic(question.id, question.text, question.options):
         return f"people's own {topic}"
     if is_in_another_script(question.text):
-        return "questions in a language that cannot be checked"
+        return UNKNOWN_LANGUAGE
     if not has_wording(question.text, question.options, has_context=len(question.context) > 1):
         return "questions without real wording"
     if not (_gives_a_verdict(question.options) or is_in_a_known_language(question.text)):
-        return "questions in a language that cannot be checked"
+        return UNKNOWN_LANGUAGE
     return ""
 
 
