@@ -48,7 +48,7 @@ class DescribeJob:
 
     def __init__(self, export: Export, settings: Settings) -> None:
         self._export = export
-        self._wordings = wordings_of_export(export)
+        self._wordings = wordings_of_export(export, demographics=settings.demographics)
         named = replace(settings, question_lm=settings.question_lm or settings.predict_lm)
         self._settings = with_models(named, (), use_configured=False, asks_questions=True)
         self._log = Path(settings.batch) / _BATCH_LOG if settings.batch else None

@@ -23,7 +23,7 @@ class LabellableSurvey:
 
     def wordings(self) -> dict[str, Question]:
         if self._export:
-            return labelling.wordings_of_export(self._export)
+            return labelling.wordings_of_export(self._export, demographics=self._settings.demographics)
         return labelling.wordings_of_survey(self.survey)
 
     def labelled(self, descriptions: Descriptions) -> Survey:

@@ -24,11 +24,12 @@ from narriva.text import fold
 _MOST_LEVELS = 12
 
 
-def wordings_of_export(export: Export) -> dict[str, Question]:
-    """Return what a model may see of each closed question. Piped text stays as `${name}`."""
+def wordings_of_export(export: Export, *, demographics: bool) -> dict[str, Question]:
+    """Return what a model may see of each question that is not withheld already. Piped text stays as `${name}`."""
     wordings = {}
     for column in export.used_as(QUESTION):
-        if column.passes or _count_people(column, column.cells.given) < FEWEST_ASKED:
+        is_withheld = column.sensitive or column.passes or (column.domain == DEMOGRAPHIC and not demographics)
+        if is_withheld or _count_people(column, column.cells.given) < FEWEST_ASKED:
             continue
         # A column that makes no question is reported when the survey is built.
         with suppress(NarrivaError):
@@ -43,6 +44,8 @@ def wordings_of_survey(survey: Survey) -> dict[str, Question]:
     wordings = {}
     for place in np.flatnonzero(may_be_described(survey)):
         question, start = survey.questions[place], survey.cells.starts[place]
+        if question.sensitive:
+            continue
         counts = survey.counts[start : start + len(question.options)].tolist()
         options = _offered(question.options, counts, is_ordered=question.ordered)
         wordings[_key(question.id, question.text)] = Question(question.text, options, question.context)

@@ -62,7 +62,7 @@ def test_the_commands_say_what_a_model_costs_and_what_was_applied(survey, server
 
 def test_waiting_for_a_batch_is_not_a_failure(survey):
     found = narriva("compile", "survey.csv", "--lm", "hosted_vllm/mine", "--batch", "files", "--json")
-    assert found["pending"] == ["files/001-generate.jsonl"]
+    assert found["pending"] == ["files/001-describe.jsonl"]
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 import narriva
+from narriva.storage.folder import Folder
 from tests.scripted import Say, arbitrary
 from tests.tables import asks_for, small_table
 
@@ -157,4 +158,4 @@ def test_a_server_that_is_not_there_ends_the_run_and_costs_nothing(server, model
     server.__exit__()
     with pytest.raises(narriva.RunStopped, match=r"127\.0\.0\.1"):
         narriva.compile(small_table(6), **model)
-    assert narriva.open_panel("panel").spending().cost == 0
+    assert Folder(Path("panel")).calls.spending().cost == 0

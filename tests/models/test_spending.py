@@ -133,7 +133,7 @@ def test_the_cap_holds_when_a_server_does_the_work_and_reports_none(server, mode
 
     server.script = script
     with pytest.raises(narriva.CapReached):
-        narriva.compile(small_table(6), **{**model, "max_cost": 0.005, "price": (0, 0.6)})
+        narriva.compile(small_table(4), **{**model, "max_cost": 0.005, "price": (0, 0.6)})
     assert 0 < server.tokens[1] * 0.6e-6 <= narriva.open_panel("panel").spending().cost <= 0.005
 
 

@@ -98,7 +98,9 @@ def test_the_model_sees_no_id_write_in_piped_answer_or_rare_wording(server, read
     narriva.inspect(survey, codebook=book, **reader)
     [request] = server.requests
     assert FAST in request.prompt
-    assert [word for word in ("person1", "zanzibar", "Mildred", "when Stormy") if word in request.prompt] == []
+    assert [
+        word for word in ("person1", "zanzibar", "Mildred", "when Stormy", "Catholic") if word in request.prompt
+    ] == []
 
 
 def test_another_language_is_sent_and_read_as_a_permission_only_once_confirmed(reader):
