@@ -98,7 +98,8 @@ def test_one_blocked_candidate_fails_nobody(server, model, lm, block):
 
 
 def test_a_403_that_is_no_block_ends_the_run(server, model):
-    server.script = lambda _: Say(status=403, error={"message": "This token has exceeded its lifetime."})
+    expired = Say(status=403, error={"message": "This token has exceeded its lifetime."})
+    server.script = lambda request: arbitrary(request) if request.kind == "describe" else expired
     with pytest.raises(narriva.RunStopped):
-        narriva.compile(small_table(4), **ONCE, **{**model, "lm": "anthropic/claude-haiku-4-5"})
+        narriva.compile(small_table(12), **ONCE, **{**model, "lm": "anthropic/claude-haiku-4-5"})
     assert narriva.open_panel("panel").spending().shortened_histories == 0
