@@ -1,4 +1,4 @@
-"""Describes questions by what they share with others: their scale, grid, context and words."""
+"""Describes questions by what they share with others: their scale, grid, context, data and words."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -9,7 +9,9 @@ import numpy as np
 from scipy import sparse
 
 from narriva.arrays import Floats, Ints
-from narriva.embedded.phrases import Rarity
+from narriva.embedded.phrases import Rarity, content_words
+from narriva.flows.fields import DATA
+from narriva.flows.taxonomy import class_of, kinds_of
 from narriva.surveys.question import Question
 from narriva.text import fold
 
@@ -20,6 +22,8 @@ _MANY_VALUES = 20
 """From this many on, the words of a column's values are features too."""
 _MOST_FEATURES = 3_000
 """Where there are more questions than this, only so many features are kept, which bounds the cost of a fit."""
+_DATA_BLOCKS = 3
+_GRAM_LENGTH = 4
 _Feature = tuple[int, tuple[str, ...], str]
 """Its block, its scale, and its value."""
 
@@ -43,7 +47,10 @@ class Features:
             if len(distinct) >= _MANY_VALUES and fold(column) in columns
         }
         self.rarity = Rarity(map(full_wording, surveyed))
-        self.n_blocks = WORDS_BLOCK + 1 + len(self._column_groups) + len(self._value_rarities)
+        self._has_data = len({question.fields.get(DATA) for question in surveyed} - {None}) > 1
+        self._first_rarity_block = WORDS_BLOCK + 1 + len(self._column_groups)
+        self._first_data_block = self._first_rarity_block + len(self._value_rarities)
+        self.n_blocks = self._first_data_block + (_DATA_BLOCKS if self._has_data else 0)
 
         vectors = [self._vector(question) for question in questions]
         uses = Counter(feature for vector in vectors for feature in vector)
@@ -70,10 +77,13 @@ class Features:
         for block, names in enumerate(self._column_groups, WORDS_BLOCK + 1):
             if all(name in context for name in names):
                 vector[block, scale, "\n".join(context[name] for name in names)] = 1.0
-        first_block = self.n_blocks - len(self._value_rarities)
-        for block, (name, rarity) in enumerate(self._value_rarities.items(), first_block):
+        for block, (name, rarity) in enumerate(self._value_rarities.items(), self._first_rarity_block):
             for word, weight in rarity.unit_vector(context.get(name, "")).items():
                 vector[block, scale, word] = weight
+        if self._has_data and DATA in question.fields:
+            for block, tags in enumerate(_data_tags(question.fields[DATA]), self._first_data_block):
+                for tag in tags:
+                    vector[block, scale, tag] = len(tags) ** -0.5
         return vector
 
     def _matrix(self, vectors: Sequence[dict[_Feature, float]]) -> sparse.csr_array:
@@ -88,6 +98,14 @@ class Features:
             row_starts.append(len(indices))
         arrays = np.array(values, dtype=np.float32), np.array(indices, dtype=np.int32), np.array(row_starts, np.int32)
         return sparse.csr_array(arrays, shape=(len(vectors), len(self._places)))
+
+
+@lru_cache(maxsize=10_000)
+def _data_tags(data: str) -> tuple[Sequence[str], Sequence[str], Sequence[str]]:
+    """What a name of data has in each of the data blocks: its kinds, its class and its character n-grams."""
+    padded = [f" {word} " for word in content_words(data)]
+    grams = {word[start : start + _GRAM_LENGTH] for word in padded for start in range(len(word) - _GRAM_LENGTH + 1)}
+    return kinds_of(data), [class_of(data)], sorted(grams)
 
 
 @lru_cache(maxsize=2)

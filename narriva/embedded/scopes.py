@@ -17,6 +17,8 @@ from narriva.embedded.phrases import (
     shortened,
 )
 from narriva.embedded.population import Population
+from narriva.flows.fields import DATA, field_name
+from narriva.flows.taxonomy import kinds_of
 from narriva.text import fold
 
 ALL_OF, LIKE, MENTIONING = "On all of", "On questions like", "On questions that mention"
@@ -28,8 +30,8 @@ _MOST_VALUES = 500
 _FEWEST_FOR_A_WORD = 2
 _SHORTEST_WORD = 4
 _ITEM_SEPARATOR = re.compile(r'"(?:,| or|, or) "')
-_FURTHER_CONDITION = re.compile(r'(?:, when|(?<=") and) (?=[^"]+? is ")')
-_WHEN = re.compile(r'(?:when )?(?P<column>[^"]+?) (?P<verb>is|mentions) (?P<items>".+")')
+_FURTHER_CONDITION = re.compile(r'(?:, when|(?<=") and) (?=[^"]+? is (?:of the kind )?")')
+_WHEN = re.compile(r'(?:when )?(?P<column>[^"]+?) (?P<verb>is of the kind|is|mentions) (?P<items>".+")')
 Members = tuple[int, ...]
 
 
@@ -61,7 +63,8 @@ class Scopes:
     def sayable(self) -> list[Scope]:
         """The scopes that the engine writes statements on. No two hold the same questions."""
         by_members: dict[Members, Scope] = {}
-        for scope in (*self._context_scopes(), *self._grid_scopes(), *self._scale_scopes(), *self._word_scopes()):
+        sources = self._context_scopes, self._grid_scopes, self._scale_scopes, self._word_scopes, self._kind_scopes
+        for scope in (scope for source in sources for scope in source()):
             if len(scope.questions) > 1:
                 by_members.setdefault(scope.questions, scope)
         widest_first = sorted(by_members.values(), key=lambda scope: -self._answer_rates[list(scope.questions)].sum())
@@ -121,7 +124,8 @@ class Scopes:
         match = _WHEN.fullmatch(clause)
         if not match or match["column"] not in self._by_value:
             return None
-        values, search = self._by_value[match["column"]], _matching if match["verb"] == "is" else _containing
+        values = self._by_value[match["column"]]
+        search = {"is": _matching, "mentions": _containing, "is of the kind": _of_kind}[match["verb"]]
         return _each_item(match["items"], lambda item: search(item, values))
 
     def _called(self, item: str) -> Members:
@@ -140,6 +144,12 @@ class Scopes:
                 spellings = list({fold(value): value for value in values}.values())
                 for value, item in abbreviations(spellings, _LONGEST_VALUE).items():
                     yield from self._on_each_scale(f"When {column} is", item, self._by_value[fold(column)][fold(value)])
+
+    def _kind_scopes(self) -> Iterator[Scope]:
+        for column in context_values(self._questions):
+            if field_name(column) == DATA:
+                for kind, members in _by_kind(self._by_value[fold(column)]).items():
+                    yield from self._on_each_scale(f"When {column} is of the kind", kind, members)
 
     def _grid_scopes(self) -> Iterator[Scope]:
         stems = list(dict.fromkeys(question.stem for question in self._questions if question.stem))
@@ -232,3 +242,16 @@ def _containing(phrase: str, index: dict[str, Members]) -> Members:
     return tuple(
         sorted(row for text, members in index.items() if phrase in text and whole_words.search(text) for row in members)
     )
+
+
+def _by_kind(index: dict[str, Members]) -> dict[str, Members]:
+    """The questions on each kind of data, from those on each name of data."""
+    rows: dict[str, list[int]] = defaultdict(list)
+    for data, members in index.items():
+        for kind in kinds_of(data):
+            rows[kind] += members
+    return {kind: tuple(sorted(members)) for kind, members in rows.items()}
+
+
+def _of_kind(item: str, index: dict[str, Members]) -> Members:
+    return next((members for kind, members in _by_kind(index).items() if fold(kind) == item), ())

@@ -74,6 +74,12 @@ def class_of(data: str) -> str:
     return UNCLASSED
 
 
+@lru_cache(maxsize=10_000)
+def kinds_of(data: str) -> tuple[str, ...]:
+    """Return the names of the kinds that a short name of data has a term for, and of all broader kinds."""
+    return tuple(sorted({kind for sense in _senses(data) for kind in _lineage(sense.kind)}))
+
+
 def protected_kinds(text: str) -> frozenset[str]:
     """Return the names of the protected kinds that a sentence names, or of which it holds a value.
 
