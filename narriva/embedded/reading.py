@@ -146,11 +146,15 @@ class Reader:
         if sum(counts.values()) > total or len(counts) < len(statement.counts):
             raise NarrivaError("The counts must name each option once, and add up to no more than the total.")
 
-        # A listed item has some answers, however small its scope.
-        sizes = [float(rates[list(group)].sum()) ** (0.5 if len(items) > 1 else 1) for group in groups]
+        # A listed item has one answer at least, however small its scope.
+        least = min(1, total / len(groups)) if len(items) > 1 else 0
+        sizes = [float(rates[list(group)].sum()) for group in groups]
         result = []
         for group, size in zip(groups, sizes, strict=True):
-            labels, share_of_total = questions[group[0]].labels, total * size / sum(sizes)
+            labels, share_of_total = (
+                questions[group[0]].labels,
+                least + (total - least * len(groups)) * size / sum(sizes),
+            )
             shares, is_named = np.zeros(self._population.width), np.zeros(self._population.width, dtype=bool)
             for label in counts.keys() & labels:
                 shares[labels.index(label)], is_named[labels.index(label)] = counts[label] / total, True
