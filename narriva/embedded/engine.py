@@ -46,7 +46,7 @@ class Engine:
 
     @cached_property
     def _writer(self) -> Writer:
-        return Writer(self.population, self.scopes, self.habits)
+        return Writer(self.population, self.scopes, self.habits, self.targets.scale_of)
 
     def rows_and_choices(self, answers: Sequence[Answer]) -> tuple[Ints, Ints]:
         """Return the answers to known questions, as rows of the population and options in its order."""

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import chdtrc
 
 from narriva.arrays import Flags, Floats, Ints
 from narriva.embedded.habits import Habits, completed
@@ -17,10 +18,10 @@ TRAITS_HEADING, HABITS_HEADING = "Among others", "Habits"
 _LINE_OVERHEAD = len('- : "" (10 of 10).\n')
 _CLAUSE_OVERHEAD = len(', then "" (10)')
 _ITEM_OVERHEAD = len('"", ')
-_FEWEST_FOR_A_LINE = 5
+_FEWEST_FOR_A_LINE = 3
 _MOST_IN_A_LIST = 20
 """A scope with more answers than this gets a line of its own."""
-_LEAST_LISTED_SHARE = 0.7
+_LEAST_LISTED_SHARE = 0.6
 _MOST_CLAUSES = 3
 _OWN_QUESTIONS = 0.7
 """The weight of the person's own questions against the whole survey's, since they will meet more like those."""
@@ -28,6 +29,10 @@ _NOTABLE_GAP = 0.07
 """A further option is named if the share of some option would otherwise be misjudged by this much."""
 _SMALLEST_GAIN = 5e-6
 """In mean squared share for each question. Below it a statement tells nothing."""
+_SMALLEST_SHIFT = 0.08
+"""A statement that moves no share in its own scope by this much is taken for noise, unless its counts stand out."""
+_BEYOND_CHANCE = 0.001
+"""The p-value from which counts stand out. It is strict, because each person has dozens of scopes."""
 _SOFTNESS = 0.15
 """Gumbel noise on a statement's log worth, for each degree of temperature."""
 
@@ -47,6 +52,8 @@ class _Candidates(NamedTuple):
     """The options that it would name, shape (n_candidates, width)."""
     surprises: Floats
     """The shares that it states, less those that traits predict, shape (n_candidates, width)."""
+    stands_out: Flags
+    """Whether its counts differ beyond chance from the person's other answers on that scale."""
 
 
 class _Layout(NamedTuple):
@@ -60,7 +67,7 @@ class _Layout(NamedTuple):
 
 
 class Writer:
-    def __init__(self, population: Population, scopes: Scopes, habits: Habits) -> None:
+    def __init__(self, population: Population, scopes: Scopes, habits: Habits, scale_of: Ints) -> None:
         self._population = population
         self._habits = habits
         self._scopes = scopes.sayable if population.habit_variances[:-1].any() else []
@@ -72,6 +79,8 @@ class Writer:
         self._gram = weighted @ scoped.covariances.T
         self._with_answers = np.ascontiguousarray(habits.times_kernel(weighted).T)
 
+        self._scale_of = scale_of
+        self._scope_scales = scale_of[[scope.questions[0] for scope in self._scopes]]
         first_questions = [population.questions[scope.questions[0]] for scope in self._scopes]
         self._options = [question.options for question in first_questions]
         self._option_lengths = np.zeros((len(self._scopes), population.width), dtype=int)
@@ -123,8 +132,11 @@ class Writer:
         search = self._search(candidates, questions, chosen - by_traits[questions])
         layout = self._layout(candidates)
         favour = _favour(len(candidates.scopes), temperature, seed)
+        is_general, stands_out = self._is_general(candidates, len(questions)), candidates.stands_out
+        taken = _choose(search, layout, favour, room, is_first=is_general, stands_out=stands_out)
         lines: dict[int, list[int]] = {}
-        for place in _choose(search, layout, favour, room, is_first=self._is_general(candidates, len(questions))):
+        # A reader meets the general line first, and then what plainly moves this person.
+        for place in sorted(taken, key=lambda place: (not is_general[place], not stands_out[place])):
             lines.setdefault(int(layout.line_of[place]), []).append(place)
         # A line on one answer would give it away.
         return [self._statement(candidates, places) for places in lines.values() if candidates.totals[places].sum() > 1]
@@ -142,7 +154,9 @@ class Writer:
         expected = self._scoped.weights[scopes] @ by_traits
         is_named = _named_options(counts, expected, is_listed)
         surprises = completed(counts / totals[:, None], is_named, expected) - expected
-        return _Candidates(scopes, counts, totals, counts.argmax(axis=1), is_listed, is_named, surprises)
+        scale_counts = (self._scope_scales[scopes, None] == self._scale_of[questions]) @ chosen
+        stands_out = _p_values(counts, scale_counts) < _BEYOND_CHANCE
+        return _Candidates(scopes, counts, totals, counts.argmax(axis=1), is_listed, is_named, surprises, stands_out)
 
     def _search(self, candidates: _Candidates, questions: Ints, residuals: Floats) -> "_Search":
         """`residuals` holds each answer less what traits predict, shape (n_answers, width)."""
@@ -158,6 +172,7 @@ class Writer:
         over_survey = self._with_answers[questions].take(scopes, axis=1).T
         return _Search(
             covariance=self._covariance(candidates),
+            signal=self._scoped.signal[scopes[:, None], scopes],
             gram=survey_weight * self._gram[scopes[:, None], scopes] + own_weight * at_answers @ at_answers.T,
             surprises=candidates.surprises.copy(),
             toward_ideal=survey_weight * over_survey @ answer_weights + own_weight * at_answers @ ideal,
@@ -217,18 +232,34 @@ def _named_options(counts: Floats, expected: Floats, is_listed: Flags) -> Flags:
     return is_named
 
 
+def _p_values(counts: Floats, scale_counts: Floats) -> Floats:
+    """Pearson's test of each scope's answers against the rest of its scale's. Both have shape (n_scopes, width)."""
+    fractions = counts.sum(axis=1) / scale_counts.sum(axis=1)
+    expected = fractions[:, None] * scale_counts
+    statistics = ((counts - expected) ** 2 / np.maximum(expected, 1e-9)).sum(axis=1) / np.maximum(1 - fractions, 1e-3)
+    return np.asarray(chdtrc(np.maximum((scale_counts > 0).sum(axis=1) - 1, 1), statistics))
+
+
 class _Search:
     """How much each further statement would bring the prediction closer to that from all of the person's answers."""
 
-    def __init__(self, covariance: Floats, gram: Floats, surprises: Floats, toward_ideal: Floats) -> None:
+    def __init__(
+        self, covariance: Floats, signal: Floats, gram: Floats, surprises: Floats, toward_ideal: Floats
+    ) -> None:
+        """`covariance` is between the stated shares, and `signal` between the scopes' true shares and the stated."""
         self._covariance = covariance
+        self._signal = signal.astype(float)
         self._gram = gram.astype(float)
         self._surprises = surprises
         self._toward_ideal = toward_ideal
 
     def gains(self) -> Floats:
-        steps = self._surprises / np.maximum(self._covariance.diagonal(), 1e-9)[:, None]
+        steps = self._steps()
         return np.asarray((steps * (2 * self._toward_ideal - steps * self._gram.diagonal()[:, None])).sum(axis=1))
+
+    def shifts(self) -> Floats:
+        """The most that each statement would move a predicted share in its own scope."""
+        return np.asarray(np.abs(self._steps()).max(axis=1) * self._signal.diagonal())
 
     def take(self, place: int) -> None:
         """Condition on one statement."""
@@ -237,18 +268,26 @@ class _Search:
         self._toward_ideal -= gram[:, None] * (self._surprises[place] / covariance[place])
         self._toward_ideal -= regression * self._toward_ideal[place]
         self._surprises -= regression * self._surprises[place]
+        self._signal -= self._signal[:, place, None] * regression.T
         self._covariance -= regression * covariance
         self._gram -= regression * gram
         self._gram -= self._gram[:, place, None] * regression.T
 
+    def _steps(self) -> Floats:
+        return np.asarray(self._surprises / np.maximum(self._covariance.diagonal(), 1e-9)[:, None])
 
-def _choose(search: _Search, layout: _Layout, favour: Floats, room: int, *, is_first: Flags) -> list[int]:
+
+def _choose(
+    search: _Search, layout: _Layout, favour: Floats, room: int, *, is_first: Flags, stands_out: Flags
+) -> list[int]:
     """Greedily take the statements with the most gain for their length, while they fit in `room` characters."""
     line_of, is_listed, item_lengths, line_lengths = layout
     taken: list[int] = []
     line_lengths, is_open = line_lengths.copy(), np.ones(len(line_of), dtype=bool)
     while True:
-        gains = np.where(is_first & (not taken), 1e6 / item_lengths, search.gains())
+        gains = search.gains() * (stands_out | (search.shifts() >= _SMALLEST_SHIFT))
+        if not taken:
+            gains = np.where(is_first, 1e6 / item_lengths, gains)
         is_candidate = is_open & (gains > _SMALLEST_GAIN) & (item_lengths + line_lengths <= room)
         if not is_candidate.any():
             return taken

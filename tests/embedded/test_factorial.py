@@ -44,7 +44,7 @@ def population(survey):
 def test_a_persona_names_the_factor_that_moves_the_person_before_any_other(survey, population):
     engine, hits = Engine(population), []
     for person, name in enumerate(survey.respondents):
-        first = engine.write(survey.history(name), 1500).partition("- When ")[2]
+        first = engine.write(survey.history(name), 1500).partition("## Habits")[2].partition("- When ")[2]
         hits.append(first.startswith(DECIDING[person % 2]))
     assert np.mean(hits) > 0.8
 
@@ -55,3 +55,10 @@ def test_a_new_question_is_predicted_alike_whatever_was_asked_before(survey, pop
     persona = engine.write(survey.history("P0"), 1500)
     engine.predict(persona, new[::-2])
     np.testing.assert_allclose(engine.predict(persona, new), Engine(population).predict(persona, new), atol=1e-6)
+
+
+def test_a_persona_seldom_names_a_factor_that_moves_nobody(survey, population):
+    engine = Engine(population)
+    personas = [engine.write(survey.history(name), 1500) for name in survey.respondents]
+    openings = [f"- When {factor} is" for factor in FACTORS if factor not in DECIDING]
+    assert np.mean([any(opening in persona for opening in openings) for persona in personas]) <= 0.15
