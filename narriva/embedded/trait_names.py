@@ -82,7 +82,7 @@ def name_traits(questions: Sequence[Question], crowd: Floats, share_loadings: Fl
 def cited_questions(name: str, questions: Sequence[Question], loadings: Floats) -> list[int]:
     """Return the trait's leading questions whose words an automatic name takes up. One without a leaning cites none."""
     topic, _, leaning = name.rpartition(" (")
-    if not topic or not leaning.endswith(")"):
+    if not topic or ")" not in leaning:
         return []
     words = set(content_words(topic))
     strongest_first = np.argsort(-(loadings**2).sum(axis=1), kind="stable")[: 5 * _MOST_TRIED].tolist()
