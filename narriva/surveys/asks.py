@@ -11,18 +11,20 @@ from narriva.surveys.question import Known, Question, options_with_bars, split_o
 from narriva.text import fold
 
 _NOT_CONTEXT = ("respondent", "question", "options", "answer", "confidence", "probabilities", "because", "error")
+_ALWAYS_CONTEXT = ("scenario", "vignette", "data", "recipient", "purpose")
 
 
 def asked_questions(table: pd.DataFrame, survey_questions: Sequence[Question]) -> list[Question]:
     """Return the question in each row. If the survey has it, missing options and context are taken from there.
 
-    Only the survey's own context columns count as context, so that other columns never reach a prompt.
+    Only the survey's own context columns, and those with a usual name, count as context. No other reaches a prompt.
     """
     require(table, "respondent", "question")
     known = Known(survey_questions)
     options_by_text = {fold(question.text): question.options for question in survey_questions}
     with_bars = options_with_bars(survey_questions)
-    spelling = {fold(name): name for question in survey_questions for name, _ in question.context}
+    spelling = {name: name for name in _ALWAYS_CONTEXT}
+    spelling |= {fold(name): name for question in survey_questions for name, _ in question.context}
     context_columns = [name for name in table.columns if fold(name) in spelling and name not in _NOT_CONTEXT]
     key_columns = ["question", *context_columns]
     if "options" in table:
