@@ -17,6 +17,8 @@ from narriva.surveys.question import Question
 
 _SIGNIFICANCE = 0.1
 """The probability allowed that the true accuracy lies below its bound."""
+_SIGNIFICANCE_FOR_WITHHOLDING = 0.5
+"""A wrong withholding gives nothing away, so its accuracy is judged by the median, with no margin for caution."""
 _NEW_DESIGN_EFFECT = 2.0
 """How many trials on new questions count as one independent trial. They come from few scenarios."""
 
@@ -90,7 +92,8 @@ def threshold(trials: Floats, target: float, kind: Kind, *, new: bool) -> float 
     design_effect = _NEW_DESIGN_EFFECT if new else 1.0
     hits = np.cumsum(right[most_confident_first]) / design_effect
     misses = np.cumsum(1 - right[most_confident_first]) / design_effect
-    lower_bounds = betaincinv(hits + 1e-9, misses + 1, _SIGNIFICANCE)
+    significance = _SIGNIFICANCE_FOR_WITHHOLDING if kind == Kind.WITHHOLDING else _SIGNIFICANCE
+    lower_bounds = betaincinv(hits + 1e-9, misses + 1, significance)
     reaching_target = most_confident_first[lower_bounds >= target]
     if not len(reaching_target):
         return None

@@ -483,7 +483,8 @@ KINDS = (
         "calendar",
         ORDINARY,
         (),
-        "calendar|schedule|agenda|availability|free time|free busy|time slot|planner, meeting|meeting minutes, "
+        "calendar|schedule|scheduling|agenda|availability|free time|free busy|time slot|planner, "
+        "meeting|meeting minutes, "
         "appointment, event|invitation|invite|rsvp, attendee|participant, deadline|key dates, routine",
     ),
     Kind("tasks", ORDINARY, (), "task|todo|to do list|checklist|chore|errand|action item, reminder, goal"),
@@ -640,5 +641,6 @@ MODIFIERS = (
     "queue channel show episode track subtitle display screen resolution layout keyboard sound temperature spoken "
     "written writing listening viewing watching learning study working sharing eu us uk usa cm mm km kg inch mile "
     "metric imperial xs s m l xl xxl am pm red blue green yellow italian mexican chinese japanese indian thai french "
-    "english spanish german jazz rock pop classical comedy drama fiction"
+    "english spanish german jazz rock pop classical comedy drama fiction playing detailed workspace sender "
+    "ownership timestamp cardio set single"
 )
