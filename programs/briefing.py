@@ -8,12 +8,13 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from narriva.arrays import Flags, Floats
+from narriva.arrays import Floats
 from narriva.embedded.features import context_values, full_wording
 from narriva.embedded.phrases import Rarity
 from narriva.embedded.population import Population
 from narriva.programs.layout import labelled, prompt_order
 from narriva.seeds import generator
+from narriva.surveys.option_order import in_neutral_order, reordered
 from narriva.surveys.question import FEWEST_ASKED, Question
 from narriva.surveys.survey import Survey
 
@@ -33,6 +34,7 @@ class Briefing(NamedTuple):
 
 class Briefer:
     def __init__(self, generation: Survey, population: Population) -> None:
+        generation = reordered(generation, list(map(in_neutral_order, generation.questions)))
         bases = (generation.answers >= 0).sum(axis=0)
         self._sensitive = set(compress(generation.questions, generation.withheld))
         self._all = generation.answered()
@@ -46,7 +48,7 @@ class Briefer:
         columns = [columns[place] for place in prompt_order([survey.questions[column] for column in columns])]
         questions = [survey.questions[column] for column in columns]
         labels = [f"K{number}" for number in range(1, len(columns) + 1)]
-        figures = [self._figures(survey, np.arange(len(survey.questions)) == column) for column in columns]
+        figures = [self._figures(survey, [column], survey.questions[column].labels) for column in columns]
         parts = [labelled(questions, labels, figures), *self._pooled_figures(new)]
         traits = {}
         if self._population.n_respondents >= SMALLEST_BASE and self._population.traits:
@@ -69,28 +71,30 @@ class Briefer:
         """Shares over all questions with a context value of the new ones, whose single bases may be too small."""
         survey, varying = self._all, context_values(self._all.questions)
         by_question = [
-            [(*pair, question.options) for pair in question.context if pair[0] in varying] for question in new
+            [(*pair, question.labels) for pair in question.context if pair[0] in varying] for question in new
         ]
         wanted = dict.fromkeys(key for keys in zip_longest(*by_question) for key in keys if key)
         lines = []
-        for name, value, options in wanted:
-            members = np.array(
-                [known.options == options and (name, value) in known.context for known in survey.questions]
-            )
-            if members.sum() > 1 and (figures := self._figures(survey, members)):
+        for name, value, labels in wanted:
+            columns = [
+                column
+                for column, known in enumerate(survey.questions)
+                if (name, value) in known.context and known.scale == frozenset(labels)
+            ]
+            if len(columns) > 1 and (figures := self._figures(survey, columns, labels)):
                 lines.append(f"{name}: {value}{figures}")
         return ["\n".join(["Over all known questions with this context:", *lines[:_MOST_POOLED]])] if lines else []
 
-    def _figures(self, survey: Survey, members: Flags) -> str:
-        """The weighted shares over some questions on one scale, or "" if they are sensitive or their base is small."""
-        columns = np.flatnonzero(members)
+    def _figures(self, survey: Survey, columns: list[int], labels: Sequence[str]) -> str:
+        """The weighted shares of these labels over some questions, or "" if they are sensitive or the base is small."""
         answers = survey.answers[:, columns]
         base = np.count_nonzero(survey.weighting[(answers >= 0).any(axis=1)])
         if base < SMALLEST_BASE or any(survey.questions[column] in self._sensitive for column in columns):
             return ""
-        people, _ = np.nonzero(answers >= 0)
-        n_options = len(survey.questions[columns[0]].options)
-        totals = np.bincount(answers[answers >= 0], survey.weighting[people], n_options)
+        totals = np.zeros(len(labels))
+        for column, choices in zip(columns, answers.T, strict=True):
+            counts = np.bincount(choices[choices >= 0], survey.weighting[choices >= 0], len(labels))
+            totals += counts[[survey.questions[column].labels.index(label) for label in labels]]
         return percentages(totals / totals.sum())
 
     @cached_property

@@ -22,6 +22,8 @@ from narriva.text import fold, tidy
 _HARMLESS = ("no", "none", "false")
 _CATEGORIES = ("health", "religion", "politics", "sexuality", "ethnicity")
 _OTHER_CATEGORY = "sensitive matters"
+_NAMING_ATTEMPTS = 2
+"""Names change no prediction, so they are worth fewer attempts than other work."""
 _LONGEST_LABEL = 40
 _LONGEST_LIST = 12
 """Of options that are worth putting in order, or giving meanings."""
@@ -76,9 +78,12 @@ class NameGroups(Stage):
         def attempt(number: int) -> dict[str, str]:
             expected = Expected(stage="names", longest=longest, attempt=number, rollout=number, schema=schema)
             reply = self.ask(self.predictor, expected, groups=groups)
-            return {label: reply[label] for label in labels if isinstance(reply.get(label), str)}
+            names = {label: reply[label] for label in labels if isinstance(reply.get(label), str)}
+            if not names:
+                raise UnusableReply("the reply held no names")
+            return names
 
-        return dspy.Prediction(names=retry(digest("names", groups), attempt))
+        return dspy.Prediction(names=retry(digest("names", groups), attempt, _NAMING_ATTEMPTS))
 
 
 def _letters(question: Question) -> dict[str, str]:

@@ -8,6 +8,7 @@ import dspy
 import numpy as np
 
 from narriva.embedded.informed import QuestionEstimate
+from narriva.errors import CallFailed
 from narriva.models.faults import UnusableReply
 from narriva.programs import signatures
 from narriva.programs.briefing import Briefing, percentages
@@ -38,29 +39,70 @@ class EstimateQuestions(Stage):
         earlier: Mapping[Question, QuestionEstimate] | None = None,
         stage: str = "questions",
     ) -> Any:
-        """Returns `estimates`, by question. `earlier` has other conditions of the same experiments."""
-        ordered = tuple(questions[place] for place in prompt_order(questions))
-        known = briefing.text
-        if earlier:
-            figures = [percentages(np.array(estimate.shares)) for estimate in earlier.values()]
-            known += f"\n\nYour earlier estimates:\n{labelled(list(earlier), ['-'] * len(earlier), figures)}"
-        new = numbered(ordered)
-        links = [{"to": "K100", "r": -0.45}] * MOST_LINKS
-        longest = {
-            str(number): {"shares": [100 // len(question.options)] * len(question.options), "links": links}
-            for number, question in enumerate(ordered, 1)
-        }
-        schema = object_schema({number: _schema(question) for number, question in zip(longest, ordered, strict=True)})
+        """Returns `estimates`, and the reason for each of the `failures`, both by question.
 
-        def attempt(number: int) -> dict[Question, QuestionEstimate]:
-            expected = Expected(stage=stage, longest=longest, attempt=number, rollout=number, schema=schema)
-            reply = self.ask(self.predictor, expected, known=known, questions=new)
-            return {
-                question: _read(reply.get(key), question, briefing, is_strict=number < _STRICT_ATTEMPTS)
-                for key, question in zip(longest, ordered, strict=True)
-            }
+        `earlier` has other conditions of the same experiments. A further attempt asks only for what is still missing.
+        """
+        estimates: dict[Question, QuestionEstimate] = {}
+        faults: dict[Question, str] = {}
 
-        return dspy.Prediction(estimates=retry(digest(known, new), attempt))
+        def attempt(number: int) -> None:
+            faults.clear()
+            missing = _in_prompt_order([question for question in questions if question not in estimates])
+            known = _known_text(briefing, {**(earlier or {}), **conditions_beside(missing, estimates)})
+            try:
+                reply = self.ask(
+                    self.predictor, _expected(missing, stage, number), known=known, questions=numbered(missing)
+                )
+            except UnusableReply as fault:
+                faults.update(dict.fromkeys(missing, str(fault)))
+                raise
+            for key, question in enumerate(missing, 1):
+                try:
+                    estimates[question] = _read(
+                        reply.get(str(key)), question, briefing, is_strict=number < _STRICT_ATTEMPTS
+                    )
+                except UnusableReply as fault:
+                    faults[question] = str(fault)
+            if faults:
+                raise UnusableReply(next(iter(faults.values())))
+
+        try:
+            retry(digest(_known_text(briefing, earlier or {}), numbered(_in_prompt_order(questions))), attempt)
+        except CallFailed:
+            if not faults:
+                # No reply came at all, which is no fault of these questions.
+                raise
+        return dspy.Prediction(estimates=estimates, failures=faults)
+
+
+def conditions_beside(
+    questions: Sequence[Question], estimates: Mapping[Question, QuestionEstimate]
+) -> dict[Question, QuestionEstimate]:
+    """The estimates that belong to the same experiments as these questions."""
+    experiments = {question.scenario for question in questions} - {""}
+    return {question: estimate for question, estimate in estimates.items() if question.scenario in experiments}
+
+
+def _in_prompt_order(questions: Sequence[Question]) -> tuple[Question, ...]:
+    return tuple(questions[place] for place in prompt_order(questions))
+
+
+def _known_text(briefing: Briefing, earlier: Mapping[Question, QuestionEstimate]) -> str:
+    if not earlier:
+        return briefing.text
+    figures = [percentages(np.array(estimate.shares)) for estimate in earlier.values()]
+    return f"{briefing.text}\n\nYour earlier estimates:\n{labelled(list(earlier), ['-'] * len(earlier), figures)}"
+
+
+def _expected(questions: Sequence[Question], stage: str, attempt: int) -> Expected:
+    links = [{"to": "K100", "r": -0.45}] * MOST_LINKS
+    longest = {
+        str(number): {"shares": [100 // len(question.options)] * len(question.options), "links": links}
+        for number, question in enumerate(questions, 1)
+    }
+    schema = object_schema({number: _schema(question) for number, question in zip(longest, questions, strict=True)})
+    return Expected(stage=stage, longest=longest, attempt=attempt, rollout=attempt, schema=schema)
 
 
 def in_calls(questions: Sequence[Question]) -> list[list[Question]]:
@@ -87,13 +129,13 @@ def _schema(question: Question) -> dict[str, Any]:
 
 
 def _read(value: object, question: Question, briefing: Briefing, *, is_strict: bool) -> QuestionEstimate:
-    """Bad shares make the reply unusable. A link that is malformed, or to something that was not shown, is dropped."""
+    """Bad shares make the entry unusable. A link that is malformed, or to something that was not shown, is dropped."""
     entry = value if isinstance(value, dict) else {}
     shares, links = entry.get("shares"), entry.get("links")
     if not isinstance(shares, list) or len(shares) != len(question.options) or not all(map(_is_number, shares)):
-        raise UnusableReply("a question's shares were missing or malformed")
+        raise UnusableReply("the shares were missing or malformed")
     if min(shares) < 0 or not sum(shares) or (is_strict and abs(sum(shares) - 100) > _SUM_TOLERANCE):
-        raise UnusableReply("a question's shares did not sum to 100")
+        raise UnusableReply("the shares did not sum to 100")
     strengths: dict[str, float] = {}
     for link in links if isinstance(links, list) else ():
         if isinstance(link, dict) and _is_number(link.get("r")) and 0 < abs(link["r"]) <= 1:

@@ -17,7 +17,7 @@ from narriva.models.calls import Purpose
 from narriva.models.cap import CappedLM
 from narriva.models.concurrency import concurrently
 from narriva.models.faults import UnusableReply
-from narriva.models.gateway import current_gateway
+from narriva.models.gateway import ATTEMPTS, current_gateway
 from narriva.models.gateway_lm import GatewayLM, unwrapping_errors
 from narriva.programs.adapter import CompactAdapter
 from narriva.programs.copying import ModelHolder
@@ -140,15 +140,15 @@ class Stage(ModelHolder):
         return lm.unwrapped() if isinstance(lm, CappedLM) else lm
 
 
-def retry(task: str, attempt: Callable[[int], Result]) -> Result:
+def retry(task: str, attempt: Callable[[int], Result], attempts: int = ATTEMPTS) -> Result:
     """The result of the first attempt whose reply is usable. `task` names the work, the same in every run."""
     gateway = current_gateway()
-    for number in gateway.attempts(task):
+    for number in gateway.attempts(task, attempts):
         try:
             return attempt(number)
         except UnusableReply as fault:
             reason = str(fault)
-    raise gateway.give_up(task, reason)
+    raise gateway.give_up(task, reason, attempts)
 
 
 def in_chunks(work: Callable[[list[int]], list[Result]], questions: Sequence[Question], most: int) -> list[Result]:

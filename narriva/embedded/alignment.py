@@ -10,10 +10,11 @@ from narriva.arrays import Floats
 from narriva.embedded.conversion import converted, named_scopes
 from narriva.embedded.crossfit import fit_calibrated
 from narriva.embedded.factor_analysis import Answers, Factors, contrast_degrees, has_enough_answers
-from narriva.embedded.fitting import TRAIT_COUNTS, in_order, is_mostly_context, with_shared_order
+from narriva.embedded.fitting import TRAIT_COUNTS, is_mostly_context, with_shared_order
 from narriva.embedded.levels import fit_levels
 from narriva.embedded.population import NamedScope, Population
 from narriva.seeds import generator
+from narriva.surveys.option_order import with_order
 from narriva.surveys.question import Question
 from narriva.surveys.survey import Survey
 
@@ -55,7 +56,7 @@ def _new_rows(old: Sequence[Question], new: Sequence[Question]) -> dict[int, int
     """Return the new row of each old question that is still there, in whatever order it lists its options."""
 
     def key(question: Question) -> Question:
-        return in_order(question, tuple(sorted(question.labels)))
+        return with_order(question, tuple(sorted(question.labels)))
 
     row_of = {key(question): row for row, question in enumerate(new)}
     return {row: row_of[question] for row, question in enumerate(map(key, old)) if question in row_of}

@@ -22,11 +22,12 @@ from narriva.embedded.choice_model import log_shares
 from narriva.embedded.crowd import even_shares, sampling_noise
 from narriva.embedded.factor_analysis import LEAST_NOISE, contrast_basis, varimax
 from narriva.embedded.features import Features, features_of
-from narriva.embedded.fitting import FEWEST_FOR_A_CROWD, TRAIT_COUNTS, fit_crowd_variances, in_order
+from narriva.embedded.fitting import FEWEST_FOR_A_CROWD, TRAIT_COUNTS, fit_crowd_variances
 from narriva.embedded.levels import fit_levels
 from narriva.embedded.population import NamedScope, Population, Trait, packed
 from narriva.embedded.trait_names import name_traits
 from narriva.seeds import generator
+from narriva.surveys.option_order import with_order
 from narriva.surveys.question import Question
 
 _MOST_FOR_HABIT_VARIANCES = 400
@@ -45,7 +46,7 @@ def named_scopes(arrays: Mapping[str, Any]) -> tuple[tuple[Question, ...], tuple
 def converted(arrays: Mapping[str, Any]) -> Population:
     stored_questions, scopes = named_scopes(arrays)
     orders = {question.scale: question.labels for question in reversed(stored_questions)}
-    questions = tuple(in_order(question, orders[question.scale]) for question in stored_questions)
+    questions = tuple(with_order(question, orders[question.scale]) for question in stored_questions)
     n_surveyed, n_respondents = int(min(arrays.get("asked", np.inf), len(questions))), int(arrays["respondents"])
     n_options = np.array([len(question.options) for question in questions])
     shape = len(questions), int(n_options.max())

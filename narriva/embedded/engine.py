@@ -94,6 +94,11 @@ class Engine:
             return "No known question is worded like this one, and the embedded engine compares words, not meanings."
         return None
 
+    def unknown_options(self, question: Question) -> list[str]:
+        """The options that the nearest known scale lacks, and that therefore get an even share."""
+        places = self.targets.stand_in(question).places or ()
+        return [option for option, place in zip(question.options, places, strict=False) if place < 0]
+
     def predict(self, persona: str, questions: Sequence[Question]) -> list[Floats]:
         return [probabilities.copy() for probabilities in self._predictions(persona, tuple(questions))]
 

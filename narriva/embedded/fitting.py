@@ -23,6 +23,7 @@ from narriva.embedded.population import Population, Trait, packed, unpacked
 from narriva.embedded.smoothing import Sample, Smoother, Variances, fit_variances
 from narriva.embedded.trait_names import name_traits
 from narriva.seeds import generator
+from narriva.surveys.option_order import with_order
 from narriva.surveys.question import Question
 from narriva.surveys.survey import MISSING, Survey
 
@@ -133,18 +134,11 @@ def with_shared_order(survey: Survey) -> Survey:
     for column, question in enumerate(survey.questions):
         order = orders.setdefault(question.scale, question.labels)
         if order != question.labels:
-            questions[column] = in_order(question, order)
+            questions[column] = with_order(question, order)
             answers = answers.copy() if answers is survey.answers else answers
             new_places = np.array([*map(order.index, question.labels), MISSING])
             answers[:, column] = new_places[answers[:, column]]
     return replace(survey, questions=tuple(questions), answers=answers)
-
-
-def in_order(question: Question, labels: tuple[str, ...]) -> Question:
-    """Return the question with its options in the order of these folded labels."""
-    places = [question.labels.index(label) for label in labels]
-    meanings = tuple(question.stated_meanings[place] for place in places) if question.stated_meanings else ()
-    return replace(question, options=tuple(question.options[place] for place in places), stated_meanings=meanings)
 
 
 class _TraitFitter:

@@ -17,6 +17,7 @@ from narriva.embedded.engine import Engine
 from narriva.embedded.population import Population
 from narriva.embedded.predictor import Posterior
 from narriva.surveys.labels import is_off_scale
+from narriva.surveys.option_order import with_order
 from narriva.surveys.question import Question
 
 _RAREST_SHARE = 0.005
@@ -36,6 +37,8 @@ class QuestionEstimate(NamedTuple):
     known_links: Sequence[tuple[Question, float]]
     """A correlation is positive if later options of the one question go with later options of the other."""
     trait_links: Sequence[tuple[int, float]]
+    shown_places: Sequence[int] = ()
+    """Each option's place as the model saw them, which is the order that the links go by. Empty if it is the same."""
 
 
 class _Carrier(NamedTuple):
@@ -119,7 +122,9 @@ def _fit_carrier(
     """`predictions` have shape (n_personas, n_options), and `traits` (n_personas, n_traits)."""
     by_engine = predictions[question]
     shares = _target_shares(engine, question, np.array(estimate.shares), weights @ by_engine)
-    positions = _positions(question, shares)
+    places = np.array(estimate.shown_places or range(len(shares)))
+    shown = with_order(question, [question.options[place] for place in places.argsort()])
+    positions = _positions(shown, shares[places.argsort()])[places]
     linked = [known for known, _ in estimate.known_links]
     linked_positions = [_positions(known, weights @ predictions[known]) for known in linked]
     trait_numbers = [trait for trait, _ in estimate.trait_links]

@@ -14,9 +14,9 @@ from narriva.embedded.choice_model import NOT_OFFERED, log_shares
 from narriva.embedded.crowd import even_shares, plausible_shares, sampling_noise
 from narriva.embedded.factor_analysis import contrast_basis
 from narriva.embedded.features import WORDS_BLOCK, context_values
-from narriva.embedded.fitting import in_order
 from narriva.embedded.population import Population, unpacked
 from narriva.embedded.smoothing import Smoother
+from narriva.surveys.option_order import with_order
 from narriva.surveys.question import Question
 from narriva.text import fold
 
@@ -101,7 +101,7 @@ class Novelty:
 def extended(population: Population, asked: Sequence[Question]) -> Population:
     """Return the population with further questions, which one person answered, so that a persona can speak of them."""
     orders = {question.scale: question.labels for question in reversed([*population.questions, *asked])}
-    asked = [in_order(question, orders[question.scale]) for question in asked]
+    asked = [with_order(question, orders[question.scale]) for question in asked]
     old = _widened(population, max(len(question.options) for question in asked))
     new = Novelty(old).describe(asked)
     return replace(

@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from narriva.errors import CallFailed, NarrivaError, about
 from narriva.jobs import spending
-from narriva.jobs.question_model import QuestionModel
+from narriva.jobs.question_model import QuestionModel, inform_panel
 from narriva.models.naming import with_models, withholds_sensitive
 from narriva.personas.persona import Persona
 from narriva.programs.backends.base import Backend
@@ -44,6 +44,7 @@ class PanelPredictor:
         if withholds_sensitive(self.settings):
             _refuse_if_sensitive(panel)
         self.model_name: str | None = lm.model if lm else None
+        self.unestimated: dict[Question, str] = {}
         self.program = program_of(panel, lm)
         self.backend = self.program.backend
         if panel.manifest.shared or not self.backend.uses_engine:
@@ -55,14 +56,22 @@ class PanelPredictor:
     def question_model_name(self) -> str | None:
         return self.settings.question_model.model if self.settings.question_model else None
 
-    def inform(self, questions: Sequence[Question]) -> None:
-        """Let the question model, if there is one, estimate the new questions among these. Call it within `run`."""
+    def inform(self, questions: Sequence[Question], *, allows_failures: bool = False) -> None:
+        """Let the question model, if there is one, estimate the new questions among these. Call it within `run`.
+
+        With `allows_failures`, a question that gets no usable estimate is noted in `unestimated`, and stops nothing.
+        """
         panel, lm = self.panel, self.settings.question_model
         if lm and panel.engine:
             statements = {name: persona.statements for name, persona in panel.learned().items()}
-            model = QuestionModel(lm, panel.folder.results)
+            model, generation = QuestionModel(lm, panel.folder.results), panel.split.generation
             try:
-                self.program.state.engine = model.informed(panel.engine, panel.split.generation, statements, questions)
+                estimates = model.estimates(panel.engine, generation, questions)
+                can_go_on = allows_failures and (estimates.usable or self.settings.question_lm)
+                if estimates.failures and not can_go_on:
+                    raise estimates.error()
+                self.unestimated = estimates.failures
+                self.program.state.engine = inform_panel(panel.engine, estimates.usable, generation, statements)
             except CallFailed as error:
                 if self.settings.question_lm:
                     raise

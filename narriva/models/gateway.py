@@ -95,16 +95,16 @@ class Gateway:
     def mark_unusable(self, lm: LM, call: Call) -> None:
         self.log.mark_unusable(_respondent.get(), call.key(lm.model))
 
-    def attempts(self, task: str) -> range:
+    def attempts(self, task: str, per_run: int = ATTEMPTS) -> range:
         """The attempts that a task may make. One that failed in an earlier run replays those, and then gets more."""
         earlier_runs = self._setbacks.get((_respondent.get(), task), 0)
-        return range(ATTEMPTS * (earlier_runs + 1))
+        return range(per_run * (earlier_runs + 1))
 
-    def give_up(self, task: str, reason: str) -> CallFailed:
+    def give_up(self, task: str, reason: str, per_run: int = ATTEMPTS) -> CallFailed:
         """Note that a task used up its attempts, and return the error to raise."""
         respondent = _respondent.get()
         self.log.put_setbacks(respondent, task, self._setbacks.get((respondent, task), 0) + 1)
-        return CallFailed(f"No usable reply in {ATTEMPTS} attempts: {reason}.")
+        return CallFailed(f"No usable reply in {per_run} attempts: {reason}.")
 
     @contextmanager
     def for_job(self) -> Iterator[None]:

@@ -24,11 +24,12 @@ from narriva.programs.templates import BEST, THEORIES
 from narriva.running import for_each, progress
 from narriva.seeds import generator
 from narriva.settings import Settings, check_range
-from narriva.storage.folder import Folder
+from narriva.storage.folder import DATABASE, Folder
 from narriva.storage.panel import Panel
 from narriva.surveys.description import Descriptions
 from narriva.surveys.given_names import GivenNames, read_names
 from narriva.surveys.labellable import LabellableSurvey
+from narriva.surveys.option_order import in_stored_order
 from narriva.surveys.splits import Split
 from narriva.surveys.survey import Survey
 from narriva.surveys.tables import Source
@@ -47,9 +48,12 @@ class CompileJob:
         self.blends = not self.needs_population and PRESETS[self.settings.preset].blends
         self.labellable = LabellableSurvey(source, self.settings)
         self.names = read_names(self.settings.codebook)
+        self._stored_questions = Folder(out, create=True).manifest.questions if (out / DATABASE).is_file() else ()
         self._take(self.labellable.survey)
 
     def _take(self, survey: Survey) -> None:
+        if self._stored_questions:
+            survey = in_stored_order(survey, self._stored_questions)
         self.split = writing.split_of(survey, self.settings, self.out)
         self.respondents = self._sample(begun=())
 
@@ -57,6 +61,9 @@ class CompileJob:
         return spending.estimate(self.settings, self._rehearse, self.out)
 
     def run(self, *, recompile: bool, track_personas: bool) -> Panel:
+        if recompile and self._stored_questions:
+            self._stored_questions = ()
+            self._take(self.labellable.survey)
         settings = spending.authorize(self.settings, self._rehearse)
         folder = Folder(self.out, create=True)
         with folder.writing():

@@ -15,6 +15,7 @@ from narriva.personas.statements import readings, sentences
 from narriva.result import Result
 from narriva.storage.folder import Folder
 from narriva.storage.panel import Panel, describe_survey, save_answers
+from narriva.storage.results import ESTIMATE, EVERYBODY, Results
 from narriva.surveys.question import Question
 from narriva.surveys.splits import Split
 from narriva.surveys.survey import Survey, is_forgotten
@@ -51,6 +52,7 @@ def forget_respondent(folder: Folder, name: str) -> Forgotten:
             folder.roster.forget(name, in_survey=in_panel or in_study)
             if survey:
                 _remove_from_manifest(Panel(folder), name, survey)
+                _delete_estimates_with_lost_links(folder.results, survey)
     return Forgotten(name, remaining)
 
 
@@ -121,6 +123,15 @@ def _can_read(engine: Engine, line: str) -> bool:
     except NarrivaError:
         return False
     return True
+
+
+def _delete_estimates_with_lost_links(results: Results, survey: Survey) -> None:
+    """A link holds its question's wording, which must go when the question does."""
+    staying = {(question.key, question.context) for question in survey.questions}
+    for job in results.jobs(ESTIMATE):
+        linked = [Question.from_dict(known) for known, _ in results.get_one(job, EVERYBODY)["known_links"]]
+        if any((question.key, question.context) not in staying for question in linked):
+            results.delete(job)
 
 
 def _remove_from_manifest(panel: Panel, name: str, survey: Survey) -> None:

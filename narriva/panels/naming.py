@@ -1,5 +1,6 @@
 """Has the question model name a panel's traits and types. It sees wording and directions, and no figure or person."""
 
+import warnings
 from collections.abc import Mapping
 from contextlib import suppress
 
@@ -43,7 +44,12 @@ def ask_for_names(panel: Panel, lm: LM) -> GivenNames:
             texts[f"P{number}"], type_names[f"P{number}"] = ", ".join(known), name
     try:
         names = NameGroups(lm)(_lay_out(texts), list(texts)).names
-    except CallFailed:
+    except CallFailed as error:
+        warnings.warn(
+            f"{lm.model} could not name the traits and types, which keep Narriva's own names. {error} "
+            "No persona or prediction is affected.",
+            stacklevel=1,
+        )
         return {}
     return {
         section: {first: names[label] for label, first in first_names.items() if label in names}

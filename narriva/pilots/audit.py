@@ -120,8 +120,14 @@ def _audit_fold(
     estimates = {}
     if question_lm and engine:
         # Each fold is a stage, and so a batch file, of its own: another fold's request shows what this one hides.
-        model = QuestionModel(question_lm, stage=f"audit-questions-{number}")
-        estimates = model.estimates(engine, _without_answers(panel.split.generation, shown), real.questions)
+        hidden = digest(np.flatnonzero(fold.hidden).tolist(), len(fold.hidden))
+        model = QuestionModel(question_lm, panel.folder.results, f"audit-questions-{number}", fold=hidden)
+        outcome = model.estimates(engine, _without_answers(panel.split.generation, shown), real.questions)
+        if not outcome.usable:
+            raise CallFailed(f"The simulator's error could not be measured. {outcome.error()}")
+        # A pilot gives no shares for a question that failed, so such a question is no part of its error.
+        estimates = outcome.usable
+        real = real.asking([question in estimates for question in real.questions])
     personas = _write_personas(panel, student, shown)
     statements = {name: persona.statements for name, persona in personas.items()}
     if estimates and engine:

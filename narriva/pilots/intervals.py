@@ -16,6 +16,8 @@ _PRIOR_QUESTIONS = 8
 """The errors measured for one label outweigh the mean error of all labels after this many questions."""
 _LEAST_SIMULATOR_FRACTION = 0.25
 """At least this fraction of the squared error is put down to the simulator, and not to sampling noise."""
+_MOST_CERTAIN = 0.9
+"""A model that gives one option more than this share is no likelier to be right for it."""
 
 
 class ConformalMargins:
@@ -56,6 +58,14 @@ class ConformalMargins:
             return np.ones(len(shares))
         scales = [self._label_scales.get(label, self._default_scale) for label in question.labels]
         return np.asarray(standard_deviation(shares) * scales)
+
+
+def less_extreme(shares: Floats) -> Floats:
+    """Return the shares that set a question model's margins: its own, evened out if they are nearly unanimous."""
+    largest, even = shares.max(), 1 / len(shares)
+    if largest <= _MOST_CERTAIN:
+        return shares
+    return np.asarray(even + (shares - even) * (_MOST_CERTAIN - even) / (largest - even))
 
 
 def sampling_margin(shares: Floats, size: float) -> Floats:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -20,7 +20,7 @@ from narriva.personas.persona import Persona
 from narriva.pilots import files, follow_up, shares
 from narriva.pilots.asked import RealAnswers
 from narriva.pilots.audit import Audit, measured_error
-from narriva.pilots.intervals import ConformalMargins, error_correlation, sampling_margin
+from narriva.pilots.intervals import ConformalMargins, error_correlation, less_extreme, sampling_margin
 from narriva.pilots.questionnaire import read_questionnaire
 from narriva.pilots.shares import SimulatedQuestion
 from narriva.pilots.subgroups import ResidualCarrier, SubgroupFit, members_by_group
@@ -31,7 +31,7 @@ from narriva.seeds import generator
 from narriva.settings import Settings, check_range
 from narriva.storage.calls import Spending
 from narriva.storage.panel import Panel
-from narriva.surveys.question import Question
+from narriva.surveys.question import Question, bare_wording
 from narriva.surveys.tables import Source
 from narriva.surveys.writing import write_table
 
@@ -191,15 +191,15 @@ class SimulateJob:
             if question in probabilities:
                 simulated.append(self._with_margin(question, probabilities[question], weights, margins))
             else:
-                reason = f"{self.predictor.backend.why_unrelated(question)} {_ASK_A_MODEL}"
+                reason = " ".join(filter(None, [self._why_no_estimate(question), self._other_options(question)]))
                 simulated.append(SimulatedQuestion(question, None, reason=reason))
         return _Predicted(names, weights, simulated, audit)
 
     def _probabilities(self) -> tuple[list[str], dict[Question, Floats]]:
         """Return who was predicted for, and for each question that could be, an array (n_personas, n_options)."""
-        self.predictor.inform(self.to_estimate)
+        self.predictor.inform(self.to_estimate, allows_failures=True)
         backend = self.predictor.backend
-        asked = [question for question in self.questionnaire.questions if backend.why_unrelated(question) is None]
+        asked = [question for question in self.questionnaire.questions if self._why_no_estimate(question) is None]
         results = dict(
             for_each("Simulating", partial(_predict_one, backend, self.personas, asked), list(self.personas))
         )
@@ -210,10 +210,36 @@ class SimulateJob:
         cells = Runs([len(question.options) for question in asked]).slices()
         return names, {question: matrix[:, columns] for question, columns in zip(asked, cells, strict=True)}
 
+    def _why_no_estimate(self, question: Question) -> str | None:
+        predictor, engine = self.predictor, self.panel.engine
+        if fault := predictor.unestimated.get(question):
+            return f"The question model failed on this question: {fault}. Run again to retry it."
+        if reason := predictor.backend.why_unrelated(question):
+            return f"{reason} {_ASK_A_MODEL}"
+        if engine and not predictor.settings.all_lms and (unknown := engine.unknown_options(question)):
+            return f"No known question with options like these offers {_quoted(unknown)}. {_ASK_A_MODEL}"
+        return None
+
+    def _other_options(self, question: Question) -> str | None:
+        """A remark, if the survey has this wording only with other options."""
+        alike = self._by_wording.get(bare_wording(question), [])
+        if not alike or any(known.scale == question.scale for known in alike):
+            return None
+        return f"The survey asked this with other options: {_quoted(alike[0].options)}. Use those for its answers."
+
+    @cached_property
+    def _by_wording(self) -> dict[str, list[Question]]:
+        by_wording: dict[str, list[Question]] = {}
+        for question in self.panel.questions:
+            by_wording.setdefault(bare_wording(question), []).append(question)
+        return by_wording
+
     def _audit(self) -> Audit:
         predictor = self.predictor
         for question in self.to_estimate:
-            if predictor.settings.question_model or predictor.backend.why_unrelated(question) is None:
+            # The question model's reply may still be waiting in a batch.
+            may_be_estimated = predictor.settings.question_model and question not in predictor.unestimated
+            if may_be_estimated or self._why_no_estimate(question) is None:
                 return measured_error(predictor, self.by)
         return Audit([], {})
 
@@ -223,10 +249,13 @@ class SimulateJob:
         simulated = np.average(probabilities, axis=0, weights=weights + 1e-12)
         # The personas are themselves a sample.
         sampling = sampling_margin(simulated, effective_size(weights + 1e-12))
-        margin = np.hypot(margins.margin(question, simulated), sampling)
         engine = self.predictor.program.state.engine if self.predictor.backend.uses_engine else None
+        spread = less_extreme(simulated) if engine and engine.is_estimated(question) else simulated
+        margin = np.hypot(margins.margin(question, spread), sampling)
         basis = engine.basis(question) if engine else []
         remarks = []
+        if other_options := self._other_options(question):
+            remarks.append(other_options)
         if self.real.is_known(question):
             remarks.append(_TOO_FEW_ASKED)
         if basis and not self.predictor.settings.all_lms:
@@ -234,6 +263,10 @@ class SimulateJob:
         if not margins.measured:
             remarks.append(_UNMEASURED)
         return SimulatedQuestion(question, probabilities, margin, " ".join(remarks) or None, basis)
+
+
+def _quoted(options: Sequence[str]) -> str:
+    return ", ".join(f'"{option}"' for option in options)
 
 
 def _predict_one(backend: Backend, personas: Mapping[str, Persona], questions: list[Question], name: str) -> Floats:

@@ -9,6 +9,8 @@ EVERYBODY = ""
 """Stands in for the respondent where a result belongs to no single one."""
 AUDIT = "audit "
 """Begins the name under which a pilot keeps an engine's measured error."""
+ESTIMATE = "estimate "
+"""Begins the name under which a question model's estimate of one question is kept."""
 
 
 class Results:
@@ -38,8 +40,16 @@ class Results:
         return bool(self._database.run("SELECT 1 FROM results WHERE respondent = ? LIMIT 1", respondent))
 
     def erase(self, respondent: str) -> None:
-        """Delete their results, and those worked out from everybody, which are worked out again when next needed."""
-        self._database.run("DELETE FROM results WHERE respondent IN (?, ?)", respondent, EVERYBODY)
+        """Delete their results, and those worked out from everybody, which are worked out again when next needed.
+
+        A question model's estimates stay. An audit does not: its exact totals would give the person's answers away.
+        """
+        self._database.run(
+            "DELETE FROM results WHERE respondent IN (?, ?) AND key NOT LIKE ?", respondent, EVERYBODY, f"{ESTIMATE}%"
+        )
+
+    def delete(self, job: str) -> None:
+        self._database.run("DELETE FROM results WHERE key = ?", job)
 
     def clear(self) -> None:
         self._database.run("DELETE FROM results")

@@ -228,6 +228,11 @@ def _contexts_agree(asked: Question, known: Question) -> bool:
     return all(asked.folded_context.get(name, value) == value for name, value in known.folded_context.items())
 
 
+def bare_wording(question: Question) -> str:
+    """The folded wording without its final punctuation."""
+    return fold(question.text).rstrip(" .?!:;,…。\uff1f\uff01؟")
+
+
 class Known:
     """Finds the question of a survey that a newly typed one repeats."""
 
@@ -236,17 +241,18 @@ class Known:
         self._exact = {question: index for index, question in enumerate(self.questions)}
         self._by_key: dict[tuple[str, frozenset[str]], list[int]] = {}
         for index, question in enumerate(self.questions):
-            self._by_key.setdefault(question.key, []).append(index)
+            self._by_key.setdefault((bare_wording(question), question.scale), []).append(index)
 
     def find(self, question: Question) -> int | None:
         """Return the index of the one survey question that matches, or None if none or several do.
 
-        Context that the asker left out does not matter; context that differs makes the question new. Of the
-        draws of one vignette, the first is returned.
+        Case, final punctuation and context that the asker left out do not matter; context that differs makes the
+        question new. Of the draws of one vignette, the first is returned.
         """
         if (index := self._exact.get(question)) is not None:
             return index
-        same_wording = self._by_key.get(question.key, ())
+        alike = self._by_key.get((bare_wording(question), question.scale), ())
+        same_wording = [index for index in alike if self.questions[index].key == question.key] or alike
         matches = [index for index in same_wording if _contexts_agree(question, self.questions[index])]
         is_one_question = len({self.questions[index].context for index in matches}) == 1
         return matches[0] if is_one_question else None

@@ -27,6 +27,7 @@ class SliderNumbers:
         return self.where(answers[self.rows, self.columns] >= 0)
 
     def asking(self, columns: Ints) -> "SliderNumbers":
-        """Return the numbers for a survey of only these columns, which are in ascending order."""
+        """Return the numbers for a survey of only these columns, in their order."""
         kept = self.where(np.isin(self.columns, columns))
-        return SliderNumbers(kept.rows, np.searchsorted(columns, kept.columns), kept.values)
+        order = np.argsort(columns)
+        return SliderNumbers(kept.rows, order[np.searchsorted(columns[order], kept.columns)], kept.values)

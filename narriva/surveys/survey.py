@@ -160,7 +160,10 @@ class Survey:
 
     def asking(self, keep: Flags | list[bool]) -> "Survey":
         """Return the survey with only the questions in the mask `keep`, shape (questions,)."""
-        columns = np.flatnonzero(keep)
+        return self.with_columns(np.flatnonzero(keep))
+
+    def with_columns(self, columns: Ints) -> "Survey":
+        """Return the survey with only the questions in `columns`, in that order."""
         questions = tuple(self.questions[column] for column in columns)
         return replace(
             self, questions=questions, answers=self.answers[:, columns], numbers=self.numbers.asking(columns)

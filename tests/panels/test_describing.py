@@ -196,3 +196,10 @@ def test_naming_does_not_make_a_resumed_persona_model_pay_again(server, model):
     calls = len(server.requests)
     narriva.compile(mixed_table(), limit=22, **ONCE, **model)
     assert (len(server.of("names")), len(server.requests)) == (1, calls)
+
+
+def test_failed_naming_takes_two_attempts_and_is_explained(server, reader):
+    server.script = lambda request: "{}" if request.kind == "names" else arbitrary(request)
+    with pytest.warns(UserWarning, match="could not name the traits and types.*2 attempts"):
+        narriva.compile(mixed_table(), **reader)
+    assert len(server.of("names")) == 2

@@ -10,8 +10,13 @@ import pandas as pd
 import pytest
 
 import narriva
+from narriva.embedded.informed import QuestionEstimate, inform
 from narriva.errors import CallFailed, NarrivaError, Pending
 from narriva.evaluation.panel import replay
+from narriva.storage.results import ESTIMATE, EVERYBODY
+from narriva.surveys.option_order import reordered, with_order
+from narriva.surveys.question import Question
+from narriva.surveys.reading import read_survey
 from tests.scripted import Server, arbitrary
 from tests.tables import chances, mixed_table, small_table
 
@@ -162,3 +167,95 @@ def test_of_the_studies_only_cross_study_takes_a_question_model(server, options)
     assert study.table["related"].min() == 1
     with pytest.raises(NarrivaError, match="only cross-study"):
         narriva.experiment("in-study", mixed_table(40), **options)
+
+
+def with_shares(shares):
+    """A script that gives these shares for the ban."""
+
+    def script(request):
+        replies = json.loads(estimate(request))
+        for number, (text, _) in request.questions.items():
+            if "ban drones" in text:
+                replies[str(number)]["shares"] = shares
+        return json.dumps(replies)
+
+    return script
+
+
+def test_one_bad_estimate_is_asked_again_alone_and_stops_nothing(panel, server, options):
+    server.script = with_shares([1, 2, 3])
+    use, ban = narriva.simulate(panel, ASKS, **options).questions
+    assert use["shares"][0] == pytest.approx(0.8, abs=0.01)
+    assert ban["shares"] is None
+    assert "failed on this question" in ban["reason"]
+    assert [len(request.questions) for request in server.requests[:5]] == [2, 1, 1, 1, 1]
+    server.script = estimate
+    server.requests.clear()
+    assert narriva.simulate(panel, ASKS, **options).questions[1]["shares"][0] == pytest.approx(0.2, abs=0.01)
+    assert [len(request.questions) for request in server.requests] == [1]
+
+
+def test_a_unanimous_estimate_is_not_much_surer_than_an_ordinary_one(panel, server, options):
+    server.script = with_shares([0, 100])
+    use, ban = narriva.simulate(panel, ASKS, **options).questions
+    assert ban["high"][0] - ban["shares"][0] > 0.7 * (use["shares"][0] - use["low"][0])
+
+
+def test_forgetting_keeps_estimates_unless_a_linked_question_has_gone(panel, server, options):
+    narriva.simulate(panel, ASKS, **options)
+    lost = {"shares": [0.5, 0.5], "known_links": [(Question.of("Gone?", "Yes|No").to_dict(), 0.5)], "trait_links": []}
+    with panel.folder.writing():
+        panel.folder.results.put(f"{ESTIMATE}lost", EVERYBODY, lost)
+    narriva.forget(panel, "person-R1")
+    assert not panel.folder.results.jobs(f"{ESTIMATE}lost")
+    assert not panel.folder.results.jobs("audit ")
+    assert narriva.simulate(panel.path, ASKS, **options).hidden_questions > 0
+    assert len(server.requests) == 3
+
+
+def test_without_a_model_an_unknown_option_gets_no_estimate_and_punctuation_does_not_matter(panel):
+    asks = pd.DataFrame({"question": [ANCHOR, ANCHOR.upper()[:-1]], "options": ["Yes|No|Other", "Yes|No"]})
+    other, same = narriva.simulate(panel, asks).questions
+    assert other["shares"] is None
+    assert 'offers "Other"' in other["reason"]
+    assert "asked this with other options" in other["reason"]
+    assert same["asked"]
+
+
+def test_a_panel_with_options_as_they_first_appeared_resumes_and_shows_another_order(server, options):
+    browser = "Which browser do you use most?"
+    table = mixed_table(60)
+    anchor = table[table["question"] == ANCHOR]
+    chosen = anchor["answer"].map({"Yes": "Safari", "No": "Chrome"})
+    table = pd.concat([table, anchor.assign(question=browser, answer=chosen, options="")])
+    read = read_survey(table)
+    first_seen = [with_order(each, ["Safari", "Chrome"]) if each.text == browser else each for each in read.questions]
+    settings = {"holdout": "none", "iterations": 1}
+    stored = narriva.compile(reordered(read, first_seen), "panel", **settings)
+    panel = narriva.compile(table, "panel", **settings)
+    assert panel.recipe == stored.recipe
+
+    def link_to_safari(request):
+        label = re.search(r"(K\d+)\. Which browser", request.tag("known"))[1]
+        return json.dumps({"1": {"shares": [50, 50], "links": [{"to": label, "r": -0.8}]}})
+
+    server.script = link_to_safari
+    asks = pd.DataFrame({"respondent": anchor["respondent"], "question": USE, "options": "Yes|No"})
+    yes = chances(narriva.predict(panel, asks, **options))[:, 0]
+    assert "A) Chrome | B) Safari" in server.requests[0].prompt
+    assert f"=> {100 * (chosen == 'Chrome').mean():.0f}/" in server.requests[0].prompt.split(browser)[1][:10]
+    assert yes[chosen == "Safari"].mean() > yes[chosen == "Chrome"].mean() + 0.1
+    assert narriva.compile(table, "panel", recompile=True, **settings).recipe.data == read.fingerprint
+
+
+def test_links_go_by_the_order_in_which_the_model_saw_the_options(original):
+    shown, asked = Question.of("Which drone?", "Ant|Bee|Cod"), Question.of("Which drone?", "Cod|Ant|Bee")
+    links = [(next(question for question in original.questions if question.text == ANCHOR), 0.7)]
+    estimates = {
+        shown: QuestionEstimate([0.5, 0.3, 0.2], links, []),
+        asked: QuestionEstimate([0.2, 0.5, 0.3], links, [], shown_places=[2, 0, 1]),
+    }
+    personas = [persona.statements for persona in original.personas().values()]
+    engine = inform(original.engine, estimates, personas, np.ones(len(personas)))
+    as_shown, as_asked = engine.predict(personas[0], [shown, asked])
+    assert as_asked == pytest.approx(as_shown[[2, 0, 1]])

@@ -11,6 +11,7 @@ from narriva.blend import Blend
 from narriva.optimizers import PersonaOptimizer
 from narriva.personas.persona import Persona
 from narriva.programs import PersonaProgram
+from narriva.surveys.option_order import in_stored_order, with_order
 from narriva.surveys.reading import read_survey
 from tests.storage.files import query
 from tests.tables import chances
@@ -131,6 +132,8 @@ def test_a_sharing_copy_keeps_its_personas_predictions_and_measured_error(releas
 )
 def test_a_survey_and_its_codebook_are_read_as_they_were(released, name, source, codebook):
     survey, expected = read_survey(source, codebook=codebook), released[name]["survey"]
+    pairs = zip(survey.questions, expected["by_question"], strict=True)
+    survey = in_stored_order(survey, [with_order(question, stored["options"]) for question, stored in pairs])
     assert survey.fingerprint == expected["fingerprint"]
     assert survey.excluded == expected["excluded"]
     questions = [(question.text, list(question.options)) for question in survey.questions]

@@ -179,8 +179,8 @@ def test_google_forms_ticks_are_split_and_write_ins_pooled():
     rows = zip([f"1/{n + 1}/2030 10:00:00" for n in range(30)], ticks, browsers, strict=True)
     by_id = questions(saved([["Timestamp", "Apps", "Browser"], *rows]))
     assert (by_id["Apps"]["options"], by_id["Apps"]["counts"]) == (
-        ["Maps", "Bank, insurance or loans", "Chat"],
-        [18, 12, 12],
+        ["Bank, insurance or loans", "Chat", "Maps"],
+        [12, 12, 18],
     )
     assert by_id["Browser"]["options"] == ["Firefox", "Safari", "Other (rare or written in)"]
 

@@ -43,8 +43,9 @@ def test_labels_are_put_in_scale_order_from_any_order(scale):
 @pytest.mark.parametrize(
     "labels", ["Pears|Apples|Figs", "Very happy|Somewhat tired|Extremely rich", "Agree|2|3|Disagree"]
 )
-def test_an_unknown_order_is_neither_guessed_nor_alphabetical(labels):
-    assert in_order(labels.split("|")) == (tuple(labels.split("|")), False)
+def test_an_unknown_order_is_not_guessed_and_tells_nothing_of_who_came_first(labels):
+    options = labels.split("|")
+    assert in_order(options) == in_order(options[::-1]) == (tuple(sorted(options)), False)
 
 
 @pytest.mark.parametrize(

@@ -67,6 +67,6 @@ def test_a_column_of_peoples_names_is_left_out_however_often_they_recur():
 
 def test_a_bar_in_a_long_tables_answers_is_kept_or_refused_with_the_cause():
     table = long({"May we call?": ["Yes | Ja", "No | Nein"] * 6})
-    assert narriva.read_survey(table).questions[0].options == ("Yes | Ja", "No | Nein")
+    assert narriva.read_survey(table).questions[0].options == ("No | Nein", "Yes | Ja")
     with pytest.raises(NarrivaError, match="separates the options"):
         narriva.read_survey(table.assign(options="Yes | Ja|No | Nein"))

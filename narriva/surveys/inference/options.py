@@ -107,7 +107,7 @@ def _from_numbers(column: Column) -> bool:
     if column.kind == SLIDER or not (ages or scale):
         column.numbers = numbers.numbers_in(column.cells)
     column.cells = column.cells.relabel(lambda label: named.get(label, ""))
-    column.options, column.ordered = (*dict.fromkeys(labels.values()), *off_scale), True
+    column.options, column.ordered = (*dict.fromkeys(labels.values()), *sorted(off_scale, key=fold)), True
     column.kind = column.kind or ("" if ages or scale else SLIDER)
     return True
 

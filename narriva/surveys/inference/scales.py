@@ -71,8 +71,11 @@ _ASKS_IN_ENGLISH = re.compile(r"\b(which|what|who|where|why|when|how|you|your|th
 
 
 def in_order(labels: Iterable[str]) -> tuple[tuple[str, ...], bool]:
-    """Return the labels in scale order or else as they came, with those off the scale last, and whether it is known."""
-    return _in_order(tuple(labels))
+    """Return the labels in scale order or else in the alphabet's, with those off the scale last, and if it is a scale.
+
+    The order in which they came never counts, since it may tell what the first rows of a file answered.
+    """
+    return _in_order(tuple(sorted(labels, key=lambda label: (fold(label), label))))
 
 
 def looks_ordered(options: Sequence[str]) -> bool:
@@ -109,7 +112,7 @@ def never_offered(labels: Sequence[str]) -> list[str]:
 @lru_cache(maxsize=1000)
 def _in_order(labels: tuple[str, ...]) -> tuple[tuple[str, ...], bool]:
     on_scale = [label for label in labels if not is_off_scale(label)]
-    off_scale = sorted(filter(is_off_scale, labels), key=fold)
+    off_scale = list(filter(is_off_scale, labels))
     folded = [fold(label) for label in on_scale]
     for system in _SYSTEMS if len(on_scale) > 1 else ():
         places = system(folded)
