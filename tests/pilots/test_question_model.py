@@ -135,7 +135,7 @@ def test_a_report_replays_the_last_evaluation_without_a_call(server, options):
 
 def test_a_model_s_mix_and_its_audit_use_the_estimates_and_the_panel_s_template(server, model):
     panel = narriva.compile(small_table(12), template="pmt", candidates=1, iterations=1, **model)
-    instructions = server.requests[0].body["messages"][0]
+    instructions = server.of("generate")[0].body["messages"][0]
     server.requests.clear()
     use, ban = narriva.simulate(panel, ASKS, **model).questions
     assert sum(bool(request.tag("known")) for request in server.requests) == 3
