@@ -97,7 +97,10 @@ class Features:
                     values.append(value)
             row_starts.append(len(indices))
         arrays = np.array(values, dtype=np.float32), np.array(indices, dtype=np.int32), np.array(row_starts, np.int32)
-        return sparse.csr_array(arrays, shape=(len(vectors), len(self._places)))
+        matrix = sparse.csr_array(arrays, shape=(len(vectors), len(self._places)))
+        # SciPy would sort them in place at some later use, and sums would then round differently than before it.
+        matrix.sort_indices()
+        return matrix
 
 
 @lru_cache(maxsize=10_000)

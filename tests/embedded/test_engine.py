@@ -3,7 +3,10 @@ import pandas as pd
 import pytest
 
 import narriva
+from narriva.embedded.engine import Engine
 from narriva.embedded.exceptions import exception
+from narriva.embedded.features import features_of
+from narriva.embedded.fitting import fit_population
 from narriva.personas.statements import NOTHING, readings, sentences, tally
 from narriva.personas.trait_lines import LEVELS, TYPICAL, parse_trait_line, single_lines
 from narriva.surveys.question import Answer, Question
@@ -88,6 +91,15 @@ def test_only_a_very_unlikely_answer_is_an_exception(compiled):
     assert engine.scopes.resolve(said.scope) == [(0,)]
 
 
+@pytest.mark.slow
+def test_a_second_fit_in_one_process_gives_exactly_the_same_model():
+    survey = narriva.read_survey(small_table(12))
+    features_of.cache_clear()
+    first = fit_population(survey)
+    Engine(first).write(survey.history("synthetic-001"), 700)
+    assert np.array_equal(fit_population(survey).crowd, first.crowd)
+
+
 def test_a_scope_covers_what_its_name_says(compiled):
     photos = [question.text for question in compiled.questions if "photos" in question.text]
     assert narriva.scopes(compiled)['When data is "Photos"'] == photos
@@ -154,11 +166,11 @@ def test_temperature_changes_the_candidates(compiled):
 
 def test_confidence_falls_on_a_question_unlike_any_seen(compiled):
     texts = ["May a bank use your photos to show adverts?", "May a bank sell your photos?", "Pineapple on pizza?"]
-    found = compiled.engine.predict(
+    known, similar, unlike = compiled.engine.predict(
         'Only ever answers "Deny" (40 of 40).', [Question.of(text, OPTIONS) for text in texts]
     )
-    assert min(found[0][2], found[1][2]) > 0.75
-    assert found[2].max() < 0.4
+    assert known[2] > 0.95 > similar[2] > 0.5
+    assert unlike.max() < 0.4
 
 
 @pytest.mark.parametrize("text", ["May a bank use your photos to show adverts?", "May a bank sell your photos?"])
