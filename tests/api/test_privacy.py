@@ -7,6 +7,7 @@ import pytest
 
 import narriva
 from narriva import NarrivaError
+from narriva.embedded.coarsening import reworded_persona
 from tests.surveys.exports import PLANTED, privacy_export
 from tests.tables import asks_for, small_table
 
@@ -69,7 +70,7 @@ def test_scores_are_given_with_and_without_flagged_people():
     assert 0 < found["answers"] - found["without_flagged"]["answers"] <= 9
 
 
-def test_a_copy_for_sharing_predicts_alike_and_holds_no_answers_attributes_replies_or_ids(model):
+def test_a_copy_for_sharing_has_the_personas_and_holds_no_answers_attributes_replies_or_ids(model):
     table = small_table(6).assign(village=lambda table: "Upper" + (table["respondent"] > "synthetic-003").astype(str))
     panel = narriva.compile(table, **QUICK, **model)
     assert b"Upper" in stored("panel")
@@ -79,7 +80,9 @@ def test_a_copy_for_sharing_predicts_alike_and_holds_no_answers_attributes_repli
     assert (np.load("shared/answers.npz")["answers"] < 0).all()
     assert copy.spending().calls == 0
     alias = shared.set_index("persona")["respondent"][panel.persona("synthetic-001").text]
-    assert copy.persona(alias) == panel.persona("synthetic-001")
+    # Six people are too few for the coarse model to keep the questions that the traits are named after.
+    assert "Unnamed trait" in copy.persona(alias).statements
+    assert copy.persona(alias) == reworded_persona(panel.persona("synthetic-001"), panel.engine.population)
     assert narriva.predict(copy, asks_for(table, alias), **model)["answer"].notna().all()
     with pytest.raises(NarrivaError, match="copy for sharing"):
         narriva.evaluate(copy, **model)

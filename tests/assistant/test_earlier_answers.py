@@ -115,6 +115,8 @@ def test_a_change_of_mind_needs_contradictions_and_keeps_other_refusals(generous
 
 
 def test_taking_an_answer_back_restores_what_held_before(generous):
+    # The file comes with the panel's statements. From its first new answer, its coarse model writes them.
+    generous.record(survey_question("Photos", RECIPIENTS[0]), "Allow")
     persona, inferred = generous.persona, decide(generous, flow())
     generous.record("", "Allow", context=flow())
     generous.record("", "Deny", context=flow())

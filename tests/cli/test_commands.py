@@ -44,7 +44,7 @@ def test_the_main_job_keeps_to_the_contract(survey):
     chances = dict(zip(row.options.split("|"), map(float, row.probabilities.split("|")), strict=True))
     assert chances[row.answer] == row.confidence == max(chances.values())
     assert narriva("load", "p", "p.jsonl") == "Personas changed: 0.\n"
-    assert "On Photos" in narriva("show", "p", "--scopes")
+    assert 'When data is "Photos"' in narriva("show", "p", "--scopes").splitlines()
     assert "narriva compile survey.csv --candidates" in narriva("sweep", "survey.csv", "--trials", 2)
 
 

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import narriva
+from tests.scripted import answer, arbitrary
 from tests.tables import noise_table, small_table
 
 QUICK = {"candidates": 1, "iterations": 1}
@@ -72,8 +73,21 @@ def test_tokens_finds_a_saving_only_where_a_history_repeats_itself():
 
 @pytest.mark.parametrize(("table", "expected"), [(small_table, 1), (noise_table, 0)])
 @pytest.mark.slow
-def test_iterations_finds_a_closer_fit_only_where_there_are_habits_and_no_held_out_gain_from_noise(table, expected):
-    study = narriva.experiment("iterations", table(80), candidates=1, iterations=3, temperature=2, length=300)
+def test_iterations_finds_a_gain_only_where_there_are_habits_and_all_of_it_in_the_first(table, expected):
+    study = narriva.experiment("iterations", table(80), candidates=1, iterations=3, length=300)
     assert verdict(study, "iteration 1", "no persona") == expected
-    assert verdict(study, "iteration 3", "iteration 1", "generation_accuracy") == expected
-    assert expected or verdict(study, "iteration 3", "iteration 1") == 0
+    assert verdict(study, "iteration 3", "iteration 1") == 0
+
+
+@pytest.mark.parametrize(("refined", "expected"), [("Refuses.", 1), ("Agrees, on reflection.", 0)])
+@pytest.mark.slow
+def test_iterations_finds_a_closer_fit_only_where_refining_corrects_the_persona(server, model, refined, expected):
+    def script(request):
+        if request.kind in ("choose", "predict"):
+            label = "Deny" if "Refuses" in request.tag("persona") else "Allow"
+            return answer(request, lambda _, options: options.index(label))
+        return {"generate": "Agrees.", "refine": refined}.get(request.kind) or arbitrary(request)
+
+    server.script = script
+    study = narriva.experiment("iterations", small_table(12).assign(answer="Deny"), candidates=1, iterations=2, **model)
+    assert verdict(study, "iteration 2", "iteration 1", "generation_accuracy") == expected

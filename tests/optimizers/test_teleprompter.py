@@ -8,6 +8,8 @@ import dspy
 import pytest
 
 from narriva import NarrivaError, read_survey
+from narriva.embedded.coarsening import coarsened
+from narriva.embedded.engine import Engine
 from narriva.optimizers import PersonaOptimizer
 from narriva.programs import TEMPLATES, PersonaProgram
 from tests.scripted import Server, answer
@@ -148,7 +150,13 @@ def test_with_no_model_the_embedded_engine_serves_the_same_loop(compiled, with_p
     twin.save("twin.json")
     loaded = PersonaProgram()
     loaded.load("twin.json")
-    assert loaded(**examples[0].inputs()).toDict() == twin(**examples[0].inputs()).toDict()
+    # A population's model is saved coarse, and one person's own as it is.
+    expected = twin
+    if with_population:
+        expected = twin.deepcopy()
+        expected.state.engine = Engine(coarsened(compiled.engine.population))
+    assert loaded.persona == twin.persona
+    assert loaded(**examples[0].inputs()).toDict() == expected(**examples[0].inputs()).toDict()
     assert twin(**examples[0].inputs()).engine == "embedded"
     assert dspy.Evaluate(devset=examples, metric=lambda e, p: e.answer == p.answer)(loaded).score > 70
 

@@ -106,7 +106,8 @@ class PanelMachine(RuleBasedStateMachine):
             assert exported.version != self.version
             return
         for person, line in exported.new_rules:
-            self.rules[person].append(line)
+            if person not in self.forgotten:
+                self.rules[person].append(line)
         exported.new_rules.clear()
 
     @rule(file=PICKS, pick=PICKS)

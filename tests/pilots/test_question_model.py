@@ -133,6 +133,7 @@ def test_a_report_replays_the_last_evaluation_without_a_call(server, options):
     assert narriva.evaluate(panel).log_loss == replay(panel)[0].log_loss != informed.log_loss
 
 
+@pytest.mark.slow
 def test_a_model_s_mix_and_its_audit_use_the_estimates_and_the_panel_s_template(server, model):
     panel = narriva.compile(small_table(12), template="pmt", candidates=1, iterations=1, **model)
     instructions = server.of("generate")[0].body["messages"][0]

@@ -94,10 +94,13 @@ def test_a_follow_up_to_a_sensitive_question_is_sensitive():
 
 @pytest.mark.parametrize(("options", "sent"), [({}, False), ({"lm": "ollama_chat/mine"}, True)])
 @pytest.mark.slow
-def test_a_question_that_cannot_be_judged_goes_only_to_a_local_model(server, model, options, sent):
+def test_answers_to_a_question_that_cannot_be_judged_go_only_to_a_local_model(server, model, options, sent):
     narriva.compile(table_with(**{"zq_7": YES_NO, "Вы верующий?": YES_NO}), **QUICK, **model | options)
+    # A question model reads the wording first, and sees no answer.
+    prompts = [request.prompt for request in server.requests if request.kind != "describe"]
+    assert any("May shop 1" in prompt for prompt in prompts)
     for text in ("zq_7", "верующий"):
-        assert any(text in request.prompt for request in server.requests) == sent
+        assert any(text in prompt for prompt in prompts) == sent
 
 
 def test_a_codebook_gives_wording_or_clears_a_question():
