@@ -38,6 +38,13 @@ def drawing(out: Path | io.BytesIO, panels: int = 1, height: float = 3.2, title:
 
 
 @contextmanager
+def narrow(out: io.BytesIO, height: float) -> Iterator[Any]:
+    """Yield the axes of one chart that can be read on a phone, then save it as SVG."""
+    with _figure(out, 3.9, height, "") as figure:
+        yield figure.subplots()
+
+
+@contextmanager
 def stacked(out: Path, heights: Sequence[float], title: str) -> Iterator[list[Any]]:
     """Yield axes one above another, with the given heights in inches, then save the figure."""
     with _figure(out, 10, sum(heights) + 0.4, title) as figure:

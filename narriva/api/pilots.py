@@ -1,6 +1,7 @@
 """Pilot a questionnaire on a panel."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Unpack
 
@@ -8,6 +9,7 @@ from narriva.api.options import ModelOptions, spelled_out
 from narriva.jobs.spending import Estimate
 from narriva.outputs import Outputs
 from narriva.pilots.simulating import SimulateJob, Simulation
+from narriva.reporting.pilot_page import PILOT_PAGE, write_pilot_page
 from narriva.settings import Settings
 from narriva.storage.panel import Panel, open_panel
 from narriva.surveys.tables import Source
@@ -28,12 +30,17 @@ def simulate(
 ) -> Simulation:
     """Each option's weighted share with a 95% interval, overall and `by` attributes, on up to `limit` personas.
 
-    `out` is a folder for a table and a plot; for `synthetic` responses; and for a follow-up sample to `correct` with.
+    `out` is a folder for a page, a table and a plot; for `synthetic` responses; and for a sample to `correct` with.
     """
     job = SimulateJob(open_panel(panel), questions, by or (), limit, Settings.of(options))
-    return job.run(
-        None if out is None else Path(out), Outputs(force), synthetic=synthetic, follow_up_size=follow_up_size
-    )
+    outputs = Outputs(force)
+    if out is None:
+        return job.run(None, outputs, synthetic=synthetic, follow_up_size=follow_up_size)
+    page = Path(out) / PILOT_PAGE
+    outputs.check(page)
+    simulation = job.run(Path(out), outputs, synthetic=synthetic, follow_up_size=follow_up_size)
+    write_pilot_page(job.panel, simulation, page, outputs)
+    return replace(simulation, files=[*simulation.files, str(page)])
 
 
 @spelled_out

@@ -14,7 +14,7 @@ from narriva.cli.terminal import MAX_COLUMNS, Result, print_result, print_table,
 @click.command(cls=ModelCommand)
 @click.argument("panel")
 @click.argument("questions")
-@click.option("--out", default="pilot", show_default=True, help="The folder for the table and the plot.")
+@click.option("--out", default="pilot", show_default=True, help="The folder for the page, the table and the plot.")
 @click.option("--by", multiple=True, metavar="ATTRIBUTE", help="Also give shares for each subgroup.")
 @click.option("--limit", type=int, help="Personas to sample.  [default: 5,000, or 200 with a model]")
 @click.option("--synthetic", is_flag=True, help="Also write made-up responses, marked as such.")

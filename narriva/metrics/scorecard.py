@@ -95,6 +95,13 @@ class Scorecard:
             for name, [point] in points.items()
         }
 
+    def resample_accuracy(self, new: Flags, seed: int) -> Resampled:
+        """The accuracy that `resample` gives, without the cost of the other scores."""
+        hits = self._by_answer["accuracy"]
+        [point] = self._mean_over_respondents(hits, everyone(self.cases), new)
+        batches = [self._mean_over_respondents(hits, draws, new) for draws in resamples(self.cases, new, seed)]
+        return Resampled(float(point), np.concatenate(batches))
+
     def scores(self, new: Flags, seed: int) -> dict[str, Any]:
         """Every score as a plain number, or None where it does not apply; and their 95% `intervals`."""
         scores: dict[str, float | None] = {}

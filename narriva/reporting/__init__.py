@@ -1,1 +1,1 @@
-"""One self-contained page about a panel."""
+"""Self-contained pages about a panel and about a pilot."""

@@ -11,35 +11,40 @@ import pandas as pd
 
 from narriva import plots
 from narriva.arrays import Floats
+from narriva.evaluation.results import Evaluation, Scores
 from narriva.metrics.cases import Cases
 from narriva.metrics.individual import reliability
-from narriva.reporting.tables import Scores, arms_by_kind
+from narriva.reporting.baselines import Baseline
 
 
 def draw_all(
-    evaluation: Scores, cases: Cases, probabilities: Floats, accuracies: pd.DataFrame, questions: list[dict[str, Any]]
+    evaluation: Evaluation,
+    baselines_by_kind: Mapping[str, list[Baseline]],
+    cases: Cases,
+    probabilities: Floats,
+    accuracies: pd.DataFrame,
+    questions: list[dict[str, Any]],
 ) -> dict[str, str]:
-    """Return each image's data URL, under the name that the page uses for it. An image is two charts side by side."""
-    images = {}
-    for kind, arms in arms_by_kind(evaluation).items():
-        images[kind] = _side_by_side(
-            partial(_draw_bars, arms, "accuracy", "Accuracy"),
-            partial(_draw_bars, arms, "tv_complement_weighted", "1 - TVD"),
-        )
-    images["people"] = _side_by_side(
-        lambda axes: plots.spread(axes, accuracies["persona"]),
-        partial(_draw_calibration, cases, probabilities),
-    )
-    images["shares"] = _side_by_side(partial(_draw_shares, questions), partial(_draw_iterations, evaluation))
+    """Return each chart's data URL, under the name that the page uses for it."""
+    images = {
+        "people": _image(lambda axes: plots.spread(axes, accuracies["persona"])),
+        "calibration": _image(partial(_draw_calibration, cases, probabilities)),
+        "shares": _image(partial(_draw_shares, questions)),
+        "iterations": _image(partial(_draw_iterations, evaluation)),
+    }
+    for kind, baselines in baselines_by_kind.items():
+        arms = {"Persona": evaluation[kind], **{baseline.label: baseline.scores for baseline in baselines}}
+        height = 0.6 + 0.3 * len(arms)
+        images[f"{kind}_accuracy"] = _image(partial(_draw_bars, arms, "accuracy", "Accuracy"), height)
+        images[f"{kind}_shares"] = _image(partial(_draw_bars, arms, "tv_complement_weighted", "1 - TVD"), height)
     return images
 
 
-def _side_by_side(draw_left: Callable[[Any], None], draw_right: Callable[[Any], None]) -> str:
-    """Call each function with the axes to draw on, and return the image as a data URL."""
+def _image(draw: Callable[[Any], None], height: float = 2.7) -> str:
+    """Call `draw` with the axes to draw on, and return the image as a data URL. `height` is in inches."""
     svg = io.BytesIO()
-    with plots.drawing(svg, 2, 3) as (left, right):
-        draw_left(left)
-        draw_right(right)
+    with plots.narrow(svg, height) as axes:
+        draw(axes)
     return f"data:image/svg+xml;base64,{base64.b64encode(svg.getvalue()).decode()}"
 
 
@@ -60,7 +65,7 @@ def _draw_shares(questions: list[dict[str, Any]], axes: Any) -> None:
     axes.scatter(real, predicted, 10, alpha=0.4, linewidth=0, rasterized=True)
 
 
-def _draw_iterations(evaluation: Scores, axes: Any) -> None:
+def _draw_iterations(evaluation: Evaluation, axes: Any) -> None:
     iterations = list(range(1, len(evaluation["generation_accuracy"]) + 1))
     axes.plot(iterations, evaluation["generation_accuracy"], marker="o", label="Generation answers (fit)")
     if evaluation["iterations"]:

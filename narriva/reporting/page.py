@@ -1,15 +1,21 @@
-"""Writes the report."""
+"""Writes a panel's report."""
 
 from collections import Counter
 from pathlib import Path
+from typing import Any
 
-import jinja2
-
+from narriva.embedded.typology import SMALLEST_TYPE
 from narriva.errors import NarrivaError
 from narriva.evaluation.panel import replay
+from narriva.evaluation.predictions import Predictions
+from narriva.evaluation.results import Evaluation
 from narriva.metrics.population import SMALLEST_GROUP
 from narriva.outputs import Outputs
-from narriva.reporting import charts, methods, tables
+from narriva.panels.summary import Summary, summarize
+from narriva.panels.traits import describe_traits
+from narriva.panels.types import PanelTypes
+from narriva.reporting import baselines, charts, methods, tables
+from narriva.reporting.rendering import write_page
 from narriva.storage.panel import Panel, open_panel
 
 
@@ -27,32 +33,49 @@ def report(
         raise NarrivaError(f"{path} should end in .html.")
     outputs = Outputs(force)
     outputs.check(path)
-    evaluation, predictions = replay(panel)
-    cases, probabilities_by_arm = predictions.cases, predictions.probabilities
-    probabilities = probabilities_by_arm["persona"]
-    questions = tables.question_shares(cases, probabilities)
-    accuracies = tables.respondent_accuracies(cases, probabilities_by_arm)
-    page = _load_template().render(
-        name=panel.path.resolve().name,
-        synthetic=panel.split.survey.origin.get("synthetic", False),
-        evaluation=evaluation,
-        arms_by_kind=tables.arms_by_kind(evaluation),
-        charts=charts.draw_all(evaluation, cases, probabilities, accuracies, questions),
-        respondent_accuracy=accuracies["persona"],
-        questions=questions,
-        subgroups=tables.subgroup_gaps(panel.split.survey, accuracies),
-        smallest_group=SMALLEST_GROUP,
-        failures=Counter(evaluation["failures"].values()),
-        methods=methods.paragraph(panel, evaluation),
-        command=methods.compile_command(panel),
-        personas=panel.personas() if personas else {},
-    )
-    with outputs.writing(path) as partial:
-        partial.write_text(page, encoding="utf-8")
+    everybody = panel.personas()
+    summary: Summary
+    if panel.manifest.shared or panel.split.evaluation.of(everybody).responded.any():
+        summary, predictions = replay(panel)
+        scores = _scores(panel, summary, predictions)
+        paragraph = methods.paragraph(panel, summary, predictions.cases.rows)
+    else:
+        summary, scores = summarize(panel), {"evaluation": None}
+        paragraph = methods.paragraph(panel, summary, None)
+    with_statements = sum(bool(persona.statements) for persona in everybody.values())
+    # A trait's loadings come from people's answers, so traits need as many people as types do.
+    has_types = panel.engine is not None and with_statements >= SMALLEST_TYPE
+    values = {
+        "name": panel.path.resolve().name,
+        "synthetic": panel.manifest.origin.get("synthetic", False),
+        "summary": summary,
+        "traits": describe_traits(panel) if has_types else [],
+        "typology": PanelTypes(panel).describe(None) if has_types else None,
+        "smallest_group": SMALLEST_GROUP,
+        "failures": Counter(summary.failures.values()),
+        "methods": paragraph,
+        "commands": methods.commands(panel, summary),
+        "personas": everybody if personas else {},
+    }
+    write_page("report.html", values | scores, path, outputs)
     return path
 
 
-def _load_template() -> jinja2.Template:
-    loader = jinja2.PackageLoader("narriva.reporting", ".")
-    environment = jinja2.Environment(loader=loader, autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
-    return environment.get_template("page.html")
+def _scores(panel: Panel, evaluation: Evaluation, predictions: Predictions) -> dict[str, Any]:
+    """Return what the page says about held-out answers."""
+    cases, seed = predictions.cases, panel.settings.seed
+    probabilities = predictions.probabilities["persona"]
+    questions = tables.question_rows(predictions)
+    accuracies = tables.respondent_accuracies(cases, predictions.probabilities)
+    overall = baselines.paired(evaluation, predictions, evaluation.engine, seed)
+    by_kind = baselines.by_kind(evaluation, predictions, overall, seed)
+    return {
+        "evaluation": evaluation,
+        "baselines": overall,
+        "strongest": baselines.strongest(overall),
+        "baselines_by_kind": by_kind,
+        "charts": charts.draw_all(evaluation, by_kind, cases, probabilities, accuracies, questions),
+        "respondent_accuracy": accuracies["persona"],
+        "questions": questions,
+        "subgroups": tables.subgroup_gaps(panel.split.survey, accuracies),
+    }

@@ -6,27 +6,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from narriva.arm_names import arm_names
 from narriva.arrays import Floats
+from narriva.evaluation.predictions import Predictions
 from narriva.metrics.cases import Cases
 from narriva.metrics.comparison import accuracy_by_respondent, mean_row
-from narriva.metrics.population import SMALLEST_GROUP
+from narriva.metrics.individual import hits
+from narriva.metrics.population import SMALLEST_GROUP, total_variation
 from narriva.surveys.survey import Survey
-
-Scores = Mapping[str, Any]
-"""An evaluation, or the part of it that is about one arm or one kind of question."""
-
-
-def arms_by_kind(evaluation: Scores) -> dict[str, dict[str, Scores]]:
-    """Return, for known and for new questions, the scores of the personas and of each baseline by label."""
-    labels = arm_names(evaluation["engine"])
-    by_kind = {}
-    for kind in ("known", "new"):
-        if scores := evaluation[kind]:
-            baselines = scores["baselines"]
-            labelled_baselines = {label: baselines[arm] for arm, label in labels.items() if arm in baselines}
-            by_kind[kind] = {"Persona": scores, **labelled_baselines}
-    return by_kind
 
 
 def respondent_accuracies(cases: Cases, probabilities_by_arm: Mapping[str, Floats]) -> pd.DataFrame:
@@ -34,21 +20,30 @@ def respondent_accuracies(cases: Cases, probabilities_by_arm: Mapping[str, Float
     return pd.DataFrame({arm: accuracy_by_respondent(cases, probabilities_by_arm[arm]) for arm in ("persona", "crowd")})
 
 
-def question_shares(cases: Cases, probabilities: Floats) -> list[dict[str, Any]]:
-    """Return each question's real and predicted shares, starting with the question with the most held-out answers."""
-    questions = cases.survey.questions
+def question_rows(predictions: Predictions) -> list[dict[str, Any]]:
+    """Return each question's scores and its real and predicted shares, starting with the largest base."""
+    cases, survey, is_new = predictions.cases, predictions.cases.survey, predictions.new
     real = _weighted_shares(cases, cases.indicators(cases.choices))
-    predicted = _weighted_shares(cases, probabilities)
-    answer_counts = np.bincount(cases.columns, minlength=len(questions))
+    predicted = _weighted_shares(cases, predictions.probabilities["persona"])
+    overlaps = 1 - total_variation(survey.cells, real, predicted)
+    bases = np.bincount(cases.columns, minlength=len(survey.questions))
+    right = {
+        arm: np.bincount(cases.columns, hits(cases, predictions.probabilities[arm])) for arm in ("persona", "crowd")
+    }
+    cells = list(survey.cells.slices())
     return [
         {
-            "question": questions[column],
-            "n": int(answer_counts[column]),
-            "real": real[column],
-            "predicted": predicted[column],
+            "question": survey.questions[column],
+            "new": bool(is_new[column]),
+            "n": int(bases[column]),
+            "accuracy": right["persona"][column] / bases[column],
+            "crowd": right["crowd"][column] / bases[column],
+            "overlap": overlaps[column],
+            "real": real[cells[column]],
+            "predicted": predicted[cells[column]],
         }
-        for column in np.argsort(-answer_counts, kind="stable")
-        if answer_counts[column]
+        for column in np.argsort(-bases, kind="stable")
+        if bases[column]
     ]
 
 
@@ -74,10 +69,10 @@ def subgroup_gaps(survey: Survey, accuracies: pd.DataFrame) -> dict[str, list[di
     return groups_by_attribute
 
 
-def _weighted_shares(cases: Cases, probabilities: Floats) -> list[Floats]:
-    """Return, for each question of the survey, the weighted mean of its cases' probabilities for each option."""
+def _weighted_shares(cases: Cases, probabilities: Floats) -> Floats:
+    """Return the weighted mean probability of each option of each question, flat, in the survey's cells."""
     survey = cases.survey
     # The tiny terms avoid 0 / 0 where a question has only weights of zero, or no cases.
     weights = survey.weighting[cases.rows][cases.cells.owner] + 1e-12
     totals = np.bincount(cases.survey_cells, probabilities * weights, len(survey.cells)) + 1e-300
-    return survey.cells.split(survey.cells.normalise(totals))
+    return survey.cells.normalise(totals)
