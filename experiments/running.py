@@ -1,6 +1,7 @@
 """Runs one of the paper's studies, writes its tables and its figure, and tracks it."""
 
 import json
+import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -15,10 +16,10 @@ from narriva.experiments.lab import Finding, Lab
 from narriva.jobs import spending, writing
 from narriva.jobs.checkpoints import Checkpoints
 from narriva.jobs.forgotten import enrol
+from narriva.jobs.tracked_runs import cost_metrics, describe_run, method_texts
 from narriva.models.naming import withholds_sensitive
 from narriva.models.rehearsal import Rehearsal
 from narriva.outputs import Outputs, set_aside_unlisted
-from narriva.panels.summary import tracked_parameters
 from narriva.result import Result
 from narriva.seeds import digest
 from narriva.settings import Settings, check_range
@@ -28,7 +29,7 @@ from narriva.surveys.reading import read_survey
 from narriva.surveys.survey import Survey
 from narriva.surveys.tables import Source
 from narriva.surveys.writing import write_table
-from narriva.tracking import Tracker
+from narriva.tracking import Run, Tracker
 
 
 class Design(NamedTuple):
@@ -114,6 +115,7 @@ class StudyJob:
 
     def run(self, outputs: Outputs) -> Study:
         settings = spending.authorize(self.lab.settings, self._rehearse)
+        started = time.monotonic()
         folder = Folder(self.out, create=True)
         checkpoints = Checkpoints(folder)
         set_aside_unlisted(self.out, [*self.out.glob("*.csv"), *self.out.glob("*.png")])
@@ -135,7 +137,7 @@ class StudyJob:
             failures=checkpoints.failures,
             spending=folder.calls.spending(),
         )
-        self._track(study, figure)
+        self._track(study, time.monotonic() - started)
         return study
 
     def _rehearse(self, rehearsal: Rehearsal) -> None:
@@ -157,19 +159,28 @@ class StudyJob:
             finding.draw(axes)
         return path
 
-    def _track(self, study: Study, figure: Path) -> None:
-        """Log a parent run, and a child for each arm."""
+    def _track(self, study: Study, seconds: float) -> None:
+        """Log a parent run with the tables and the figure, and a child for each arm."""
         lab, is_private = self.lab, self.design.arms_are_private
-        parameters = tracked_parameters(writing.recipe_of(lab.settings, lab.survey))
-        parameters |= {"study": study.name, "limit": lab.limit}
-        if lab.settings.question_model:
-            parameters["question_lm"] = lab.settings.question_model.model
-        if lab.target:
-            parameters["target_fingerprint"] = lab.target.fingerprint
-        tracker, key = Tracker(), digest(parameters)
-        metrics = {**study.spending, "failed": len(study.failures)}
-        parent = tracker.log(key, study.name, parameters, metrics, files=[] if is_private else [figure])
+        recipe = writing.recipe_of(lab.settings, lab.survey)
+        parameters = {
+            "study": study.name,
+            "limit": lab.limit,
+            "question_lm": lab.settings.question_model.model if lab.settings.question_model else None,
+            "target_fingerprint": lab.target.fingerprint if lab.target else None,
+        }
+        labels = [study.name, f"n={lab.limit}"] if lab.limit else [study.name]
+        run = describe_run(labels, recipe, lab.survey.origin, parameters, key=recipe.template)
+        files = [] if is_private else [Path(file) for file in study.files]
+        metrics = {**cost_metrics(study.spending), "failed_respondents": len(study.failures)}
+        tracker = Tracker()
+        parent = tracker.log(run, metrics, texts=method_texts(recipe), files=files, seconds=seconds)
         for number, (arm, row) in enumerate(study.table.iterrows(), 1):
             label = f"theme {number}" if is_private else str(arm)
-            scores = {str(name): value for name, value in row.dropna().items()}
-            tracker.log(digest(key, label), label, parameters | {"arm": label}, scores, parent=parent)
+            scores = {
+                str(name): value
+                for name, value in row.dropna().items()
+                if isinstance(value, int | float) and not str(name).endswith(("_low", "_high"))
+            }
+            child = Run(digest(run.key, label), label, {**run.parameters, "arm": label}, run.dataset, parent)
+            tracker.log(child, scores)

@@ -17,8 +17,11 @@ ROLES = ("generate", "predict", "feedback")
 DEFAULT_PRESET, PAPER_PRESET = "default", "paper"
 DEFAULT_ACCURACY = 0.95
 """The share of an assistant's own answers that must be right."""
+DEFAULT_UI_PORT = 5757
+"""macOS listens on MLflow's usual 5000."""
+MOST_TRAITS = 14
 _STORED = ("candidates", "iterations", "temperature", "early_stop", "length", "paper", "holdout", "seed")
-_STORED_IF_SET = ("reasoning_effort", "predict_temperature")
+_STORED_IF_SET = ("reasoning_effort", "predict_temperature", "traits")
 _FOR_ONE_RUN = ("max_cost", "max_tokens", "confirm", "lms", "question_model")
 
 LM: TypeAlias = Any
@@ -40,6 +43,8 @@ class Settings:
     temperature: float = 1.5
     early_stop: bool = True
     length: int = 1600
+    traits: int | None = None
+    """The most traits that the embedded engine learns. By default, hidden answers decide."""
     paper: bool = False
     holdout: str = "answers"
     seed: int = 0
@@ -87,6 +92,7 @@ class Settings:
             efforts = ", ".join(REASONING_EFFORTS)
             raise NarrivaError(f'reasoning_effort must be one of {efforts}, not "{self.reasoning_effort}".')
         check_range("length", self.length, 100, 20_000, whole=True)
+        check_range("traits", self.traits, 0, MOST_TRAITS, whole=True)
         check_range("seed", self.seed, 0, 2**32 - 1, whole=True)
         if self.holdout not in HOLDOUTS:
             raise NarrivaError(f'holdout must be one of {", ".join(HOLDOUTS)}, not "{self.holdout}".')

@@ -6,13 +6,38 @@ import time
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+from narriva.errors import Pending, RunStopped
 from narriva.settings import without_secrets
 from narriva.storage import mlruns
 
 EXPERIMENT = "narriva"
+
+Metrics = Mapping[str, float | list[float] | None]
+"""A list is a curve, whose steps count from 1. None is left out."""
+
+
+class Dataset(NamedTuple):
+    name: str
+    fingerprint: str
+
+
+@dataclass(frozen=True)
+class Run:
+    key: str
+    """Work with the same key is added to the same run."""
+    name: str
+    parameters: Mapping[str, object] = field(default_factory=dict)
+    dataset: Dataset | None = None
+    parent: str | None = None
+    """The id of the run that this one is listed under."""
+
+
+def experiment_name() -> str:
+    return os.environ.get("MLFLOW_EXPERIMENT_NAME") or EXPERIMENT
 
 
 def tracking_uri() -> str:
@@ -35,31 +60,51 @@ class Tracker:
 
     def log(
         self,
-        key: str,
-        name: str,
-        params: Mapping[str, object],
-        metrics: Mapping[str, Any],
+        run: Run,
+        metrics: Metrics,
         *,
-        parent: str | None = None,
         texts: Mapping[str, str] | None = None,
         files: Sequence[Path] = (),
-        finished: bool = True,
+        seconds: float = 0,
+        status: str = "FINISHED",
     ) -> str | None:
-        """Add to the run that has this key, or start it. Return the run's id, or None if it is not tracked.
+        """Add to the run, or start it. Return its id, or None if it is not tracked.
 
-        Nested metrics are flattened, and a list is logged as a series of steps.
+        `seconds` is how long this work took. A run's duration is their sum, without the pauses between commands.
         """
         with self._warn_on_failure():
             if self._client:
-                run = self._find_or_create_run(key, name, parent)
-                self._log_values(run, params, metrics)
+                stored = self._find(run.key) or self._create(run, seconds)
+                run_id = str(stored.info.run_id)
+                self._log_metrics(stored, metrics)
                 for file, text in (texts or {}).items():
-                    self._client.log_text(run, text, file)
+                    self._client.log_text(run_id, text, file)
                 for path in files:
-                    self._client.log_artifact(run, str(path))
-                self._client.set_terminated(run, "FINISHED" if finished else "KILLED")
-                return run
+                    self._client.log_artifact(run_id, str(path))
+                if status == "RUNNING":
+                    self._client.update_run(run_id, status)
+                else:
+                    end = (stored.info.end_time or stored.info.start_time) + round(seconds * 1000)
+                    self._client.set_terminated(run_id, status, end)
+                return run_id
         return None
+
+    @contextmanager
+    def running(self, run: Run, texts: Mapping[str, str]) -> Iterator[str | None]:
+        """Show the run as running within the block, and yield its id. Its status then says how the block ended."""
+        run_id = self.log(run, {}, texts=texts, status="RUNNING")
+        started, status = time.monotonic(), "FAILED"
+        try:
+            yield run_id
+            status = "FINISHED"
+        except Pending:
+            status = "SCHEDULED"
+            raise
+        except (RunStopped, KeyboardInterrupt):
+            status = "KILLED"
+            raise
+        finally:
+            self.log(run, {}, seconds=time.monotonic() - started, status=status)
 
     def _connect(self) -> None:
         # MLflow would otherwise retry a dead server for minutes, and log every table that it creates.
@@ -76,7 +121,7 @@ class Tracker:
             self._open_experiment(MlflowClient(tracking_uri()), mlruns.artifacts_uri())
 
     def _open_experiment(self, client: Any, artifacts: str | None) -> None:
-        name = os.environ.get("MLFLOW_EXPERIMENT_NAME") or EXPERIMENT
+        name = experiment_name()
         experiment = client.get_experiment_by_name(name)
         if experiment:
             if experiment.lifecycle_stage == "deleted":
@@ -87,25 +132,40 @@ class Tracker:
             self._experiment_id = client.create_experiment(name, artifacts, tags)
         self._client = client
 
-    def _find_or_create_run(self, key: str, name: str, parent: str | None) -> str:
-        """Return the id of the run that has this key."""
+    def _find(self, key: str) -> Any:
+        """Return MLflow's run that has this key, or None."""
         runs = self._client.search_runs([self._experiment_id], f"tags.`narriva.key` = '{key}'", max_results=1)
-        if runs:
-            return str(runs[0].info.run_id)
-        tags = {"narriva.key": key}
-        if parent:
-            tags["mlflow.parentRunId"] = parent
-        return str(self._client.create_run(self._experiment_id, tags=tags, run_name=name).info.run_id)
+        return runs[0] if runs else None
 
-    def _log_values(self, run: str, params: Mapping[str, object], metrics: Mapping[str, Any]) -> None:
-        from mlflow.entities import Metric, Param
+    def _create(self, run: Run, seconds_ago: float) -> Any:
+        from mlflow import entities
 
-        milliseconds = int(time.time() * 1000)
-        self._client.log_batch(
-            run,
-            metrics=[Metric(name, value, milliseconds, step) for name, value, step in _flatten(metrics)],
-            params=[Param(name, str(value)) for name, value in params.items()],
-        )
+        tags = {"narriva.key": run.key}
+        if run.parent:
+            tags["mlflow.parentRunId"] = run.parent
+        start = round((time.time() - seconds_ago) * 1000)
+        created = self._client.create_run(self._experiment_id, start, tags, run.name)
+        parameters = [entities.Param(name, str(value)) for name, value in run.parameters.items()]
+        self._client.log_batch(created.info.run_id, params=parameters)
+        if run.dataset:
+            dataset = entities.Dataset(run.dataset.name, run.dataset.fingerprint, "code", '{"tags": {}}')
+            self._client.log_inputs(created.info.run_id, [entities.DatasetInput(dataset)])
+        return created
+
+    def _log_metrics(self, stored: Any, metrics: Metrics) -> None:
+        """MLflow only appends to a metric, so a curve is logged once, and a number only when it has changed."""
+        from mlflow.entities import Metric
+
+        milliseconds, logged = int(time.time() * 1000), stored.data.metrics
+        points = []
+        for name, value in metrics.items():
+            if isinstance(value, list):
+                if name not in logged:
+                    points += [Metric(name, item, milliseconds, step) for step, item in enumerate(value, 1)]
+            elif value is not None and value != logged.get(name):
+                points.append(Metric(name, float(value), milliseconds, 0))
+        if points:
+            self._client.log_batch(stored.info.run_id, metrics=points)
 
     @contextmanager
     def _warn_on_failure(self) -> Iterator[None]:
@@ -114,20 +174,3 @@ class Tracker:
         except Exception as error:
             self._client = None
             warnings.warn(f"This run is not tracked in MLflow: {' '.join(str(error).split())[:300]}", stacklevel=1)
-
-
-def _flatten(metrics: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, float, int]]:
-    """Yield (name, value, step) for each number in nested metrics, with the levels of a name joined by dots."""
-    for name, value in metrics.items():
-        if name == "intervals":
-            for score, (low, high) in value.items():
-                yield f"{prefix}{score}_low", low, 0
-                yield f"{prefix}{score}_high", high, 0
-        elif isinstance(value, Mapping):
-            yield from _flatten(value, f"{prefix}{name}.")
-        elif isinstance(value, list):
-            for step, item in enumerate(value, 1):
-                if isinstance(item, float):
-                    yield prefix + name, item, step
-        elif isinstance(value, int | float):
-            yield prefix + name, float(value), 0

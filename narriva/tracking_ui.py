@@ -6,14 +6,19 @@ import socket
 import sqlite3
 import subprocess
 import sys
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from narriva.errors import NarrivaError
+from narriva.settings import DEFAULT_UI_PORT
 from narriva.storage import mlruns
-from narriva.tracking import shown_uri, tracking_uri
+from narriva.tracking import experiment_name, shown_uri, tracking_uri
 
 
-def ui(port: int = 5000) -> None:
+def ui(port: int = DEFAULT_UI_PORT) -> None:
     """Serve the UI to this machine alone, until interrupted."""
     uri = tracking_uri()
     if uri.startswith(("http", "databricks")):
@@ -22,20 +27,55 @@ def ui(port: int = 5000) -> None:
         raise NarrivaError("No runs are tracked in this folder yet. Try `narriva demo` first.")
     if not os.environ.get("MLFLOW_TRACKING_URI"):
         _repair_store()
-    with socket.socket() as probe:
-        if probe.connect_ex(("127.0.0.1", port)) == 0:
-            raise NarrivaError(f"Port {port} is in use. Choose another with --port.")
-    print(f"Starting the MLflow UI at http://127.0.0.1:{port}. Stop it with Ctrl-C.", file=sys.stderr)
+    if _is_listening(port):
+        raise NarrivaError(f"Port {port} is in use. Choose another with --port.")
+    print("Starting the MLflow UI.", file=sys.stderr)
+    address = f"http://127.0.0.1:{port}/{_page_of_runs(uri)}"
     command = [sys.executable, "-m", "mlflow", "ui", "--host", "127.0.0.1", "--port", str(port), "--workers", "1"]
-    command += ["--uvicorn-opts", "--no-access-log"]
+    command += ["--uvicorn-opts", "--no-access-log --log-level warning"]
     # By environment, so that a password in the address does not show in the list of processes.
     settings = {"MLFLOW_BACKEND_STORE_URI": uri, "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
-    with subprocess.Popen(command, env=os.environ | settings) as server:
+    with _exit_on_sigterm(), subprocess.Popen(command, env=os.environ | settings) as server:
         try:
+            while server.poll() is None and not _is_listening(port):
+                time.sleep(0.2)
+            if server.poll() is None:
+                print(f"The runs are at {address}\nStop the UI with Ctrl-C.", file=sys.stderr)
             if server.wait():
                 raise NarrivaError("The MLflow UI stopped; its own message is above.")
         finally:
-            server.send_signal(signal.SIGTERM)
+            server.terminate()
+
+
+def _is_listening(port: int) -> bool:
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+def _page_of_runs(uri: str) -> str:
+    """Return the path of the list of runs. MLflow's own first page is for traces, and looks empty."""
+    from mlflow import MlflowClient
+    from mlflow.exceptions import MlflowException
+
+    try:
+        experiment = MlflowClient(uri).get_experiment_by_name(experiment_name())
+    except MlflowException as error:
+        raise NarrivaError(f"The runs at {shown_uri()} cannot be read: {error.message}") from error
+    page = f"experiments/{experiment.experiment_id}/runs" if experiment else "experiments"
+    return f"#/{page}?workflowType=machine_learning"
+
+
+@contextmanager
+def _exit_on_sigterm() -> Iterator[None]:
+    """Turn SIGTERM into an exception, so that the server is stopped too. Only the main thread can handle signals."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    former = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, former)
 
 
 def _repair_store() -> None:

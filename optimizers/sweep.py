@@ -1,5 +1,6 @@
 """Optuna's search over the loop's settings. It is seeded, so that replaying it over stored scores resumes it."""
 
+import time
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -11,10 +12,12 @@ from optuna.distributions import BaseDistribution, CategoricalDistribution, Floa
 from optuna.trial import TrialState
 
 from narriva.errors import CallFailed, NarrivaError, hint
-from narriva.settings import Settings
+from narriva.settings import MOST_TRAITS, Settings
 
-DEFAULT_RANGES = {"candidates": (1, 8), "iterations": (1, 4), "temperature": (0, 2)}
-_STEPS = {"candidates": 1, "iterations": 1, "temperature": 0.25, "length": 100}
+LOOP_RANGES = {"candidates": (1, 8), "iterations": (1, 4), "temperature": (0, 2)}
+EMBEDDED_RANGES = {"length": (400, 3200), "traits": (0, MOST_TRAITS)}
+"""The loop's settings hardly move the embedded engine's scores, and these do."""
+_STEPS = {"candidates": 1, "iterations": 1, "temperature": 0.25, "length": 100, "traits": 1}
 _RESPONDENTS_BETWEEN_CHECKS = 12
 _PRUNE_BELOW_P = 0.05
 _MOST_REPEATS = 30
@@ -35,15 +38,27 @@ class Trial:
     outcomes: dict[str, Mapping[str, float]] = field(default_factory=dict)
     attempted: int = 0
     pruned: bool = False
+    seconds: float = 0
+    """Trials that run side by side share the time equally."""
 
     def mean(self, name: str = "accuracy") -> float:
         return float(np.mean([outcome[name] for outcome in self.outcomes.values()]))
 
 
-def search_space(base: Point, ranges: Mapping[str, Sequence[Any]]) -> dict[str, BaseDistribution]:
+def search_space(
+    base: Point, defaults: Mapping[str, Sequence[Any]], ranges: Mapping[str, Sequence[Any]]
+) -> dict[str, BaseDistribution]:
     """The user's ranges, and default ones that are stretched to hold the user's own setting."""
-    defaults = {name: (low, max(high, base[name])) for name, (low, high) in DEFAULT_RANGES.items()}
-    return {name: _distribution(name, values) for name, values in {**defaults, **ranges}.items()}
+    stretched = {}
+    for name, (low, high) in defaults.items():
+        setting = base.get(name, low)
+        stretched[name] = (min(low, setting), max(high, setting))
+    return {name: _distribution(name, values) for name, values in {**stretched, **ranges}.items()}
+
+
+def first_point(space: dict[str, BaseDistribution], base: Point) -> Point:
+    """The point of the space that is nearest to `base`."""
+    return {name: _nearest(base[name], distribution) for name, distribution in space.items()}
 
 
 def search(
@@ -61,7 +76,7 @@ def search(
         sampler = optuna.samplers.TPESampler(seed=seed, constant_liar=True, n_startup_trials=5)
         pruner = optuna.pruners.WilcoxonPruner(p_threshold=_PRUNE_BELOW_P)
     study = optuna.create_study(direction="maximize", sampler=sampler, pruner=pruner)
-    study.enqueue_trial({name: _nearest(base[name], distribution) for name, distribution in space.items()})
+    study.enqueue_trial(first_point(space, base))
     finished: list[Trial] = []
     while len(finished) < trials:
         batch = _untried(study, space, finished, min(jobs if finished else 1, trials - len(finished)))
@@ -115,7 +130,11 @@ def _run_with_pruning(batch: list[Trial], objective: Objective, respondents: Seq
     for start in range(0, len(respondents), _RESPONDENTS_BETWEEN_CHECKS):
         group = respondents[start : start + _RESPONDENTS_BETWEEN_CHECKS]
         running = [trial for trial in batch if not trial.pruned]
-        for trial, outcomes in zip(running, objective([trial.point for trial in running], group), strict=True):
+        started = time.monotonic()
+        results = objective([trial.point for trial in running], group)
+        seconds = time.monotonic() - started
+        for trial, outcomes in zip(running, results, strict=True):
+            trial.seconds += seconds / len(running)
             trial.outcomes |= outcomes
             trial.attempted += len(group)
             for respondent, outcome in outcomes.items():

@@ -1,27 +1,80 @@
 from pathlib import Path
 
+import pandas as pd
 import pytest
 from mlflow import MlflowClient
 
 import narriva
+from narriva.errors import CapReached, NarrivaError
+from narriva.programs.templates import BASIC
+from narriva.sweeps import running
+from narriva.tracking import Run, Tracker
 from tests.scripted import Say, Server
-from tests.tables import small_table
+from tests.tables import mixed_table, small_table
 
 
-def test_one_run_holds_the_settings_the_scores_by_iteration_and_the_cost(runs, model, tracking_store):
+def curve(run, name):
+    return [(point.step, point.value) for point in MlflowClient().get_metric_history(run.info.run_id, name)]
+
+
+def attached(run):
+    return {path.name: path for path in Path(MlflowClient().download_artifacts(run.info.run_id, "")).iterdir()}
+
+
+def parent_of(runs):
+    [parent] = [run for run in runs if "mlflow.parentRunId" not in run.data.tags]
+    return parent
+
+
+@pytest.mark.slow
+def test_one_run_holds_the_settings_two_curves_a_few_scores_and_a_table_of_the_rest(runs, model):
     panel = narriva.compile(small_table(), candidates=2, seed=4, **model)
-    found = narriva.evaluate(panel, **model)
+    evaluation = narriva.evaluate(panel, by_iteration=True, **model)
     [run] = runs()
     expected = {"engine": "language model", "template": "basic", "candidates": "2", "iterations": "3", "seed": "4"}
     assert run.data.params.items() >= {**expected, "temperature": "1.5", "predict_lm": model["lm"]}.items()
-    assert run.data.params["data_fingerprint"] == panel.split.survey.fingerprint
-    assert run.data.metrics["accuracy"] == found.accuracy
-    assert run.data.metrics["baselines.crowd.accuracy"] == found.baselines["crowd"]["accuracy"]
-    assert run.data.metrics["cost"] == found.spending["cost"] > 0
-    history = MlflowClient(tracking_store).get_metric_history(run.info.run_id, "generation_accuracy")
-    assert sorted({point.step: point.value for point in history}.items()) == list(
-        enumerate(found.generation_accuracy, 1)
-    )
+    assert run.info.run_name.startswith(f"panel, n=3, {model['lm']}, candidates=2, seed=4 (")
+    assert run.inputs.dataset_inputs[0].dataset.digest == panel.split.survey.fingerprint
+    assert len(run.data.metrics) == 10
+    assert run.data.metrics["held_out_accuracy"] == evaluation.accuracy
+    assert run.data.metrics["crowd_accuracy"] == evaluation.baselines["crowd"].accuracy
+    assert run.data.metrics["total_dollars"] == evaluation.spending["cost"] > 0
+    assert curve(run, "fit_accuracy_by_iteration") == list(enumerate(evaluation.generation_accuracy, 1))
+    held_out = [(step, evaluation.iterations[f"iteration_{step}"].accuracy) for step in (1, 2, 3)]
+    assert curve(run, "held_out_accuracy_by_iteration") == held_out
+    files = attached(run)
+    scores = pd.read_csv(files["scores.csv"]).set_index(["part", "arm", "score"])["value"]
+    assert scores["all", "no_persona", "log_loss"] == round(evaluation.baselines["no_persona"].log_loss, 4)
+    assert files["template.txt"].read_text() == str(BASIC)
+    assert "# Generate" in files["prompts.txt"].read_text()
+
+
+@pytest.mark.slow
+def test_compiling_the_rest_starts_a_run_without_the_old_scores(runs):
+    small_table(6).to_csv("wave 1.csv", index=False)
+    narriva.evaluate(narriva.compile("wave 1.csv", limit=3))
+    narriva.compile("wave 1.csv")
+    narriva.compile("wave 1.csv")
+    part, whole = sorted(runs(), key=lambda run: run.info.run_name)
+    assert [part.info.run_name, whole.info.run_name] == ["panel, n=3 (wave 1.csv)", "panel, n=6 (wave 1.csv)"]
+    assert "held_out_accuracy" in part.data.metrics
+    assert "held_out_accuracy" not in whole.data.metrics
+    assert [step for step, _ in curve(whole, "fit_accuracy_by_iteration")] == [1, 2, 3]
+
+
+def test_a_runs_duration_is_the_sum_of_its_work(runs):
+    tracker, run = Tracker(), Run("key", "name")
+    tracker.log(run, {}, seconds=60)
+    tracker.log(run, {}, status="RUNNING")
+    tracker.log(run, {}, seconds=30)
+    [stored] = runs()
+    assert stored.info.end_time - stored.info.start_time == 90_000
+
+
+@pytest.mark.slow
+def test_a_study_attaches_its_tables_and_its_figure(runs):
+    narriva.experiment("in-study", small_table(6))
+    assert set(attached(parent_of(runs()))) == {"in-study.csv", "in-study-differences.csv", "in-study.png"}
 
 
 @pytest.mark.slow
@@ -44,14 +97,58 @@ def test_a_store_that_is_down_costs_a_warning_and_no_work(monkeypatch):
             assert narriva.compile(small_table()).counts()["compiled"] == 3
 
 
-def test_each_trial_of_a_sweep_is_a_child_run(runs):
-    table = narriva.sweep(small_table(8), 4, holdout="none")
-    [parent] = [run for run in runs() if "mlflow.parentRunId" not in run.data.tags]
+@pytest.mark.slow
+def test_an_embedded_sweep_searches_length_and_traits_in_child_runs(runs):
+    table = narriva.sweep(small_table(8, seed=0), 3)
+    parent = parent_of(runs())
     children = [run.data for run in runs() if run.data.tags.get("mlflow.parentRunId") == parent.info.run_id]
-    tracked = sorted((int(own.params["candidates"]), own.metrics["calibration_accuracy"]) for own in children)
-    assert tracked == sorted(zip(table.candidates, table.calibration_accuracy, strict=True))
-    assert table.loc[0, ["candidates", "iterations", "temperature"]].tolist() == [5, 3, 1.5]
-    assert len(table.drop_duplicates(["candidates", "iterations", "temperature"])) > 1
+    tracked = [(int(child.params["traits"]), child.metrics["calibration_accuracy"]) for child in children]
+    assert sorted(tracked) == sorted(zip(table.traits, table.calibration_accuracy, strict=True))
+    assert table.length[0] == 1600
+    assert table.calibration_accuracy.nunique() > 1
+    assert parent.info.status == "FINISHED"
+    assert set(attached(parent)) == {"sweep.csv", "sweep.png", "advice.txt"}
+    assert table.attrs["command"] in attached(parent)["advice.txt"].read_text()
+
+
+@pytest.mark.slow
+def test_traits_reach_the_population_and_are_in_the_recipe_only_when_set(compiled):
+    panel = narriva.compile(mixed_table(60), limit=1, traits=5)
+    assert len(panel.engine.population.traits) == panel.recipe.settings["traits"] == 5
+    assert "traits" not in compiled.recipe.settings
+
+
+def test_a_sweep_with_a_model_refuses_to_search_traits(model):
+    with pytest.raises(NarrivaError, match="traits change nothing"):
+        narriva.sweep(small_table(), ranges={"traits": (0, 4)}, **model)
+
+
+@pytest.mark.slow
+def test_a_sweep_runs_all_the_candidates_and_iterations_that_it_is_asked(monkeypatch):
+    counts = []
+
+    def count(optimizer, backend):
+        counts.append(n_candidates(optimizer, backend))
+        return counts[-1]
+
+    n_candidates = running.PersonaOptimizer._n_candidates
+    monkeypatch.setattr(running.PersonaOptimizer, "_n_candidates", count)
+    table = narriva.sweep(small_table(), 1, limit=1, ranges={"candidates": (2, 2), "iterations": (4, 4)})
+    assert counts == [2, 2, 2, 2]
+    assert "--no-early-stop" in table.attrs["command"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("error", "status"), [(CapReached, "KILLED"), (ZeroDivisionError, "FAILED")])
+def test_a_sweep_shows_as_running_until_it_stops(runs, monkeypatch, error, status):
+    def stop(*_):
+        assert parent_of(runs()).info.status == "RUNNING"
+        raise error
+
+    monkeypatch.setattr(running, "search", stop)
+    with pytest.raises(error):
+        narriva.sweep(small_table())
+    assert parent_of(runs()).info.status == status
 
 
 @pytest.mark.slow

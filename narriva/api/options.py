@@ -54,6 +54,7 @@ class CompileOptions(ReadingOptions, ModelOptions, total=False):
     temperature: float
     early_stop: bool
     length: int
+    traits: int | None
     paper: bool
     holdout: str
     seed: int

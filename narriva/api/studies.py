@@ -64,8 +64,8 @@ def sweep(
 ) -> pd.DataFrame:
     """A row for each trial, on a seeded sample of `limit` respondents. The table's `attrs` hold the advice.
 
-    `ranges` has the ends of `candidates`, `iterations`, `temperature` or `length`, or the names for `template`.
-    `jobs` trials run side by side. `out` keeps scores and replies, so that the same call resumes.
+    `ranges` has the ends of `candidates`, `iterations`, `temperature`, `length` or `traits`, or the names for
+    `template`. `jobs` trials run side by side. `out` keeps scores and replies, so that the same call resumes.
     """
     return SweepJob(survey, Path(out), trials, limit, ranges or {}, Settings.of(options)).run(jobs, Outputs(force))
 

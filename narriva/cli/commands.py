@@ -20,6 +20,7 @@ from narriva.cli.panel_output import (
 )
 from narriva.cli.terminal import print_result
 from narriva.cli.trait_output import print_traits, print_types
+from narriva.settings import DEFAULT_UI_PORT
 
 
 @click.group(cls=InterruptibleGroup, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
@@ -171,7 +172,7 @@ def predict(panel: str, asks: str, out: str, force: bool, estimate: bool, as_jso
 
 
 @narriva.command()
-@click.option("--port", default=5000, show_default=True, type=click.IntRange(1, 65535))
+@click.option("--port", default=DEFAULT_UI_PORT, show_default=True, type=click.IntRange(1, 65535))
 def ui(port: int) -> None:
     """Open the tracked runs in the MLflow UI."""
     api.ui(port)

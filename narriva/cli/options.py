@@ -70,7 +70,7 @@ force = click.option("--force", is_flag=True, help="Replace a file that Narriva 
 count = click.option("--count", type=int, help="How many types.  [default: chosen on held-out fit]")
 ranges = click.option(
     "--range", "ranges", multiple=True, callback=_parse_ranges, metavar="NAME=LOW:HIGH",
-    help="For candidates, iterations, temperature or length; or template=A,B. Repeat it for several.",
+    help="For candidates, iterations, temperature, length or traits; or template=A,B. Repeat it for several.",
 )  # fmt: skip
 reading = _combine(
     click.option("--codebook", metavar="FILE", help="An edited codebook from `narriva inspect`."),
@@ -86,6 +86,7 @@ settings = _combine(
     _field_option("--temperature", "For writing personas, from 0 to 2."),
     _field_option("--early-stop/--no-early-stop", "Stop when an iteration brings no gain."),
     _field_option("--length", "Most characters in a persona."),
+    click.option("--traits", type=int, help="Most traits to learn.  [default: chosen on held-out fit]"),
     _field_option("--seed", "Decides the split and all sampling."),
     click.option("--paper", is_flag=True, help="Run the paper's Algorithm 1 as written, at its full cost."),
     click.option("--generate-lm", metavar="MODEL", help="Another model for writing personas."),

@@ -24,7 +24,7 @@ from narriva.settings import STUDIES
 @options.persona_model_calls
 @options.as_json
 def sweep(file: str, force: bool, estimate: bool, as_json: bool, **arguments: Any) -> None:
-    """Search B, I and temperature on calibration answers. Run it again to resume."""
+    """Search for the settings that do best on calibration answers. Run it again to resume."""
     if estimate:
         print_estimate(api.estimate_sweep(file, **arguments), as_json)
         return

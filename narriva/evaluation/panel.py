@@ -1,15 +1,16 @@
 """Scores a panel's personas on its evaluation answers, beside the baselines."""
 
-from collections.abc import Mapping
+import time
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from narriva.errors import CallFailed, NarrivaError
 from narriva.evaluation import arms, scoring
 from narriva.evaluation.predictions import Predictions
-from narriva.evaluation.results import Evaluation, Scores
+from narriva.evaluation.results import Evaluation
 from narriva.evaluation.scoring import CROWD, ITERATION, PERSONA
 from narriva.evaluation.stored import stored_or_made
 from narriva.jobs.checkpoints import Checkpoints
@@ -22,7 +23,7 @@ from narriva.metrics.sliders import slider_scores
 from narriva.models.concurrency import in_turn
 from narriva.models.gateway import Gateway
 from narriva.models.transport import StoredOnly
-from narriva.panels.summary import summarize, track
+from narriva.panels.summary import TrackedEvaluation, summarize, track
 from narriva.running import progress
 from narriva.settings import Settings
 from narriva.storage.manifest import LastEvaluation
@@ -53,6 +54,7 @@ class EvaluateJob:
         return self.predictor.estimate(self.predict)
 
     def run(self) -> Evaluation:
+        started = time.monotonic()
         outcome, model_name = self.predictor.run(self.predict), self.predictor.model_name
         settings, manifest = self.predictor.settings, self.panel.manifest
         if settings.all_lms:
@@ -63,7 +65,7 @@ class EvaluateJob:
         elif manifest.evaluated:
             manifest.evaluated = LastEvaluation(None, self.by_iteration)
         evaluation = self.score(outcome)
-        track(self.panel, _tracked(evaluation), predict_lm=model_name)
+        track(self.panel, time.monotonic() - started, _tracked(evaluation, settings))
         return evaluation
 
     def predict(self) -> _Outcome:
@@ -183,17 +185,35 @@ def replay(panel: Panel) -> tuple[Evaluation, Predictions]:
     return job.score(outcome), outcome.predictions
 
 
-def _tracked(evaluation: Evaluation) -> dict[str, Any]:
-    """Every score of the personas, and the main ones of each comparison: MLflow lists metrics in one flat table."""
-
-    def main_scores(by_arm: Mapping[str, Scores | None]) -> dict[str, Any]:
-        return {arm: {name: scores[name] for name in Scores.headline} for arm, scores in by_arm.items() if scores}
-
-    return {
-        **{name: value for name, value in evaluation.items() if type(value) in (int, float)},
-        **main_scores({part: evaluation[part] for part in ("known", "new", "without_flagged")}),
-        "baselines": main_scores(evaluation.baselines),
-        "iterations": main_scores(evaluation.iterations),
-        "intervals": {name: evaluation.intervals[name] for name in Scores.headline},
-        "respondents": evaluation.respondents,
+def _tracked(evaluation: Evaluation, settings: Settings) -> TrackedEvaluation:
+    """The main scores as metrics, since MLflow draws a chart for each, and all of them in a table."""
+    metrics: dict[str, float | list[float]] = {
+        f"held_out_{name}": evaluation[name] for name in ("accuracy", "log_loss", "tv_complement")
     }
+    for arm in (CROWD, "raw_examples"):
+        metrics[f"{arm}_accuracy"] = evaluation.baselines[arm].accuracy
+    if not evaluation.respondents["prediction_failed"]:
+        # A curve cannot be corrected once it is logged, so it waits for the retry.
+        metrics["held_out_accuracy_by_iteration"] = [scores.accuracy for scores in evaluation.iterations.values()]
+    parameters = {
+        "predict_lm": evaluation.predict_lm,
+        # By default the predicting model also reads the questionnaire, and its evaluation belongs with the compile.
+        "question_lm": evaluation.question_lm if evaluation.question_lm != evaluation.predict_lm else None,
+        "reasoning_effort": settings.reasoning_effort,
+        "predict_temperature": settings.predict_temperature,
+    }
+    given = {name: value for name, value in parameters.items() if value is not None}
+    return TrackedEvaluation(given, metrics, {"scores.csv": _score_table(evaluation).to_csv(index=False)})
+
+
+def _score_table(evaluation: Evaluation) -> pd.DataFrame:
+    """A row for each score of each arm on each part of the answers, with its 95% interval."""
+    parts = {"all": evaluation, **{part: evaluation[part] for part in ("known", "new", "without_flagged")}}
+    rows = []
+    for part, comparison in parts.items():
+        if comparison is None:
+            continue
+        for arm, scores in {PERSONA: comparison, **comparison.baselines, **comparison.iterations}.items():
+            for name, (low, high) in scores.intervals.items():
+                rows.append((part, comparison.answers, arm, name, scores[name], low, high))
+    return pd.DataFrame(rows, columns=["part", "answers", "arm", "score", "value", "low", "high"]).round(4)

@@ -52,10 +52,12 @@ class Checkpoints:
         if not needs_population(settings):
             return None
         name = f"population-{digest(generation.fingerprint, settings.length, settings.seed)}"
+        if settings.traits is not None:
+            name = f"population-{digest(name, settings.traits)}"
         if self.folder and self.folder.has_population(name):
             return Engine(self.folder.load_or_refit_population(name, lambda: generation, settings))
         with progress("Learning the population"):
-            population = fit_calibrated(generation, settings.length, settings.seed)
+            population = fit_calibrated(generation, settings.length, settings.seed, n_traits=settings.traits)
         if self.folder:
             self.folder.save_population(name, population)
         return Engine(population)

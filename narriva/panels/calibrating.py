@@ -53,7 +53,7 @@ def learn_blend(panel: Panel, settings: Settings) -> Blend:
     calibration = _Calibration(panel.split, settings, panel.learned())
     split, engine = calibration.split, panel.engine
     if calibration.borrows or engine is None:
-        engine = Engine(fit_calibrated(split.generation, settings.length, settings.seed))
+        engine = Engine(fit_calibrated(split.generation, settings.length, settings.seed, n_traits=settings.traits))
     program = program_for(settings, engine, Blend())
     predicted = dict(for_each("Calibrating", partial(calibration.predict, program), calibration.respondents))
 

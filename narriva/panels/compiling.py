@@ -1,5 +1,6 @@
 """Compiles a persona for each respondent into a panel."""
 
+import time
 from collections.abc import Container
 from dataclasses import replace
 from pathlib import Path
@@ -65,6 +66,7 @@ class CompileJob:
             self._stored_questions = ()
             self._take(self.labellable.survey)
         settings = spending.authorize(self.settings, self._rehearse)
+        started = time.monotonic()
         folder = Folder(self.out, create=True)
         with folder.writing():
             spent_before, _ = folder.calls.totals()
@@ -91,12 +93,12 @@ class CompileJob:
                     self._compile(panel)
                     model_names = self._ask_for_names(panel)
             except RunStopped:
-                track(panel, track_personas=track_personas, finished=False)
+                track(panel, time.monotonic() - started, track_personas=track_personas, status="KILLED")
                 raise
         rename(panel, **self.names)
         if model_names is not None:
             naming.give_names(panel, model_names)
-        track(panel, track_personas=track_personas)
+        track(panel, time.monotonic() - started, track_personas=track_personas)
         return panel
 
     def _sample(self, begun: Container[str]) -> list[str]:
@@ -129,7 +131,10 @@ class CompileJob:
         settings = self.settings
         if (self.needs_population or self.blends) and panel.engine is None:
             with progress("Learning the population"):
-                panel.save_population(fit_calibrated(panel.split.generation, settings.length, settings.seed))
+                population = fit_calibrated(
+                    panel.split.generation, settings.length, settings.seed, n_traits=settings.traits
+                )
+                panel.save_population(population)
         if "traits" in self.names:
             # A wrong name is refused before any model is paid.
             renamed_traits(panel, self.names["traits"])

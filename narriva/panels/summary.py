@@ -4,19 +4,17 @@ import json
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
+import pandas as pd
 
+from narriva.jobs.tracked_runs import cost_metrics, describe_run, method_texts
 from narriva.personas.statements import tally
 from narriva.result import Result
-from narriva.seeds import digest
 from narriva.storage.calls import Spending
-from narriva.storage.manifest import Recipe
 from narriva.storage.panel import Panel
-from narriva.tracking import Tracker
-
-_TRACKED = ("respondents", "generation_accuracy", "persona_characters", "single_answer_share")
+from narriva.tracking import Metrics, Tracker
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -89,36 +87,47 @@ def summarize(panel: Panel) -> Summary:
     )
 
 
-def tracked_parameters(recipe: Recipe) -> dict[str, object]:
-    return {
-        "engine": recipe.engine_name,
-        "template": recipe.template["name"],
-        "data_fingerprint": recipe.data,
-        **recipe.settings,
-        **{f"{role}_lm": name for role, name in recipe.models.items()},
-    }
+class TrackedEvaluation(NamedTuple):
+    parameters: Mapping[str, object]
+    """The models that predicted and their settings, where there are any."""
+    metrics: Metrics
+    texts: Mapping[str, str]
 
 
 def track(
     panel: Panel,
-    scores: Mapping[str, Any] | None = None,
+    seconds: float,
+    evaluation: TrackedEvaluation | None = None,
     *,
-    predict_lm: str | None = None,
     track_personas: bool = False,
-    finished: bool = True,
+    status: str = "FINISHED",
 ) -> None:
-    """Log the panel to MLflow. One run holds its compile and its evaluation; another `predict_lm` makes another run."""
-    summary, parameters = summarize(panel), tracked_parameters(panel.recipe)
-    if predict_lm:
-        parameters["predict_lm"] = predict_lm
-    metrics = {**{name: summary[name] for name in _TRACKED}, **summary.spending, **(scores or {})}
-    texts = {}
+    """Log a compile or an evaluation that took `seconds`.
+
+    One run holds both. Other personas or another predicting model make another run, so that no score outlives what it
+    measured.
+    """
+    summary = summarize(panel)
+    compiled = summary.respondents["compiled"]
+    personas = {name: str(persona) for name, persona in panel.personas().items()} if compiled else {}
+    metrics = {
+        "fit_accuracy_by_iteration": summary.generation_accuracy,
+        "persona_characters": summary.persona_characters,
+        **cost_metrics(summary.spending),
+        **(evaluation.metrics if evaluation else {}),
+    }
+    texts = dict(evaluation.texts if evaluation else method_texts(panel.recipe))
+    figures = {**summary.respondents, "single_answer_share": summary.single_answer_share, **summary.spending}
+    texts["summary.csv"] = pd.Series(figures, name="value", dtype=object).to_csv(index_label="figure")
     if summary.applied:
         texts["applied.json"] = json.dumps(summary.applied, indent=1)
-    if track_personas and summary.respondents["compiled"]:
-        personas = {name: str(persona) for name, persona in panel.personas().items()}
+    if track_personas and personas:
         texts["personas.json"] = json.dumps(personas, indent=1)
-    key = digest(panel.manifest.id, parameters)
-    run = Tracker().log(key, panel.path.resolve().name, parameters, metrics, texts=texts, finished=finished)
-    if run and "personas.json" in texts:
-        panel.manifest.tracked_personas = tuple(sorted({*panel.manifest.tracked_personas, run}))
+    labels = [panel.path.resolve().name, f"n={compiled}"]
+    if edited := summary.respondents["edited"]:
+        labels.append(f"{edited} edited")
+    parameters = {"respondents": compiled, **(evaluation.parameters if evaluation else {})}
+    run = describe_run(labels, panel.recipe, panel.manifest.origin, parameters, key=(panel.manifest.id, personas))
+    run_id = Tracker().log(run, metrics, texts=texts, seconds=seconds, status=status)
+    if run_id and "personas.json" in texts:
+        panel.manifest.tracked_personas = tuple(sorted({*panel.manifest.tracked_personas, run_id}))

@@ -1,7 +1,7 @@
 """What a sweep found: accuracy against cost, and the cheapest setting that is as good as the best."""
 
 import shlex
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -17,12 +17,13 @@ from narriva.surveys.writing import write_table
 
 TABLE, FIGURE = "sweep.csv", "sweep.png"
 _MODEL_COSTS = ("dollars", "tokens")
-_EMBEDDED_COSTS = ("candidates_written",)
 
 
-def cost_names(settings: Settings) -> Sequence[str]:
+def cost_names(settings: Settings, searched: Collection[str]) -> Sequence[str]:
     """The measures of a trial's cost, the most telling first."""
-    return _MODEL_COSTS if settings.lms else _EMBEDDED_COSTS
+    if settings.lms:
+        return _MODEL_COSTS
+    return ("candidates_written",) if "candidates" in searched or "iterations" in searched else ("persona_characters",)
 
 
 def measures(trial: Trial, costs: Sequence[str]) -> dict[str, Any]:
@@ -64,6 +65,16 @@ def advise(
     with outputs.writing(out / FIGURE) as figure:
         _draw(table, figure)
     return table
+
+
+def as_text(table: pd.DataFrame) -> str:
+    """The advice of a table that `advise` returned."""
+    advice = table.attrs
+    lines = [f"Trial {advice['best']['trial']} has the best calibration accuracy."]
+    if advice["within_noise"]:
+        lines.append("All differences are within noise.")
+    lines.append(f"Trial {advice['recommended']['trial']} is the cheapest that is as good as the best:")
+    return "\n".join([*lines, advice["command"], ""])
 
 
 def _gap(trial: Trial, best: Trial) -> dict[str, Any]:

@@ -1,6 +1,6 @@
-"""Searches the loop's settings, scoring each trial on calibration answers."""
+"""Searches the settings, scoring each trial on calibration answers."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -9,17 +9,27 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from narriva.embedded.engine import Engine
 from narriva.errors import NarrivaError
 from narriva.jobs import spending, writing
 from narriva.jobs.checkpoints import Checkpoints
 from narriva.jobs.forgotten import enrol
+from narriva.jobs.tracked_runs import cost_metrics, describe_run, method_texts, setting_labels
 from narriva.models.gateway import metered
 from narriva.models.rehearsal import Rehearsal
-from narriva.optimizers.sweep import Outcomes, Point, Trial, search, search_space
+from narriva.optimizers.presets import PRESETS
+from narriva.optimizers.stopping import perfect
+from narriva.optimizers.sweep import (
+    EMBEDDED_RANGES,
+    LOOP_RANGES,
+    Outcomes,
+    Point,
+    Trial,
+    first_point,
+    search,
+    search_space,
+)
 from narriva.optimizers.teleprompter import PersonaOptimizer
 from narriva.outputs import Outputs, set_aside_unlisted
-from narriva.panels.summary import tracked_parameters
 from narriva.programs.program import PersonaProgram
 from narriva.seeds import digest, generator
 from narriva.settings import Settings, check_range
@@ -28,7 +38,7 @@ from narriva.surveys.splits import Split
 from narriva.surveys.survey import Survey
 from narriva.surveys.tables import Source
 from narriva.sweeps import advice
-from narriva.tracking import Tracker
+from narriva.tracking import Run, Tracker
 
 _DEFAULT_RESPONDENTS = 50
 
@@ -48,10 +58,13 @@ class SweepJob:
         if settings.question_lm:
             raise NarrivaError("A sweep has no use for a question model. Leave out question_lm.")
         self.source = source
+        self.ranges = ranges
         self.out = out
         self.trials = trials
         self.as_given = settings
         self.settings = settings = writing.resolve(settings)
+        if settings.lms and "traits" in ranges:
+            raise NarrivaError("A sweep scores a language model alone, so traits change nothing. Leave out that range.")
         self.split = writing.read_split(source, settings, out).calibrating(settings.seed)
         if not self.split.can_calibrate.any():
             raise NarrivaError("This survey has too few answers to set any aside for calibration.")
@@ -61,10 +74,8 @@ class SweepJob:
         rows = generator("sweep", settings.seed).permutation(np.flatnonzero(self.split.can_calibrate))
         self.respondents = [self.split.survey.respondents[row] for row in rows[: limit or _DEFAULT_RESPONDENTS]]
         self.base = settings.stored() | {"template": writing.template_of(settings).name}
-        self.space = search_space(self.base, ranges)
-        parameters = tracked_parameters(writing.recipe_of(settings, self.split.survey))
-        self.fixed = {name: value for name, value in parameters.items() if name not in self.space}
-        self.key = digest("sweep", self.fixed, self.respondents, self.space, self.base)
+        self.space = search_space(self.base, LOOP_RANGES if settings.lms else EMBEDDED_RANGES, ranges)
+        self.is_from_0_2 = False
 
     def estimate(self) -> spending.Estimate:
         return spending.estimate(self.settings, self._rehearse, self.out)
@@ -76,35 +87,83 @@ class SweepJob:
         files = [self.out / advice.TABLE, self.out / advice.FIGURE]
         set_aside_unlisted(self.out, files)
         outputs.check(*files)
-        with folder.writing(), spending.calling(folder, settings):
+        with folder.writing():
             enrol(self.split.survey, folder)
-            trials = self._search(Checkpoints(folder), tracker, jobs)
-        table = advice.advise(trials, self.source, self.as_given, advice.cost_names(settings), self.out, outputs)
-        table.attrs["spending"] = dict(folder.calls.spending())
-        best = {"calibration_accuracy": table.attrs["best"]["calibration_accuracy"]}
-        tracker.log(self.key, "sweep", {}, best | table.attrs["spending"], files=[self.out / advice.FIGURE])
+            self._resume_from_0_2(folder)
+            run, costs = self._describe(), advice.cost_names(settings, self.space)
+            with tracker.running(run, method_texts(writing.recipe_of(settings, self.split.survey))) as parent:
+                trials = []
+                with spending.calling(folder, settings):
+                    for trial in self._search(Checkpoints(folder), jobs):
+                        self._track(trial, costs, tracker, replace(run, parent=parent))
+                        trials.append(trial)
+                as_run = replace(self.as_given, early_stop=self._early_stop())
+                table = advice.advise(trials, self.source, as_run, costs, self.out, outputs)
+                table.attrs["spending"] = dict(spent := folder.calls.spending())
+                metrics = {"calibration_accuracy": table.attrs["best"]["calibration_accuracy"], **cost_metrics(spent)}
+                tracker.log(run, metrics, texts={"advice.txt": advice.as_text(table)}, files=files, status="RUNNING")
         return table
 
-    def _search(self, checkpoints: Checkpoints, tracker: Tracker, jobs: int) -> list[Trial]:
-        objective = partial(self._objective, checkpoints, checkpoints.engine(self.split.generation, self.settings))
-        parent = tracker.log(self.key, "sweep", self.fixed, {}, finished=False)
-        trials = []
-        for trial in search(objective, self.space, self.base, self.respondents, self.trials, jobs, self.settings.seed):
-            measures = advice.measures(trial, advice.cost_names(self.settings))
-            key = digest(self.key, trial.point, trial.attempted)
-            tracker.log(key, f"trial {trial.number}", self.fixed | trial.point, measures, parent=parent)
-            trials.append(trial)
-        return trials
+    def _resume_from_0_2(self, folder: Folder) -> None:
+        """A sweep that release 0.2.0 began goes on with its ranges and its early stops, so that its work counts."""
+        space = search_space(self.base, LOOP_RANGES, self.ranges)
+        if "traits" not in space:
+            first = replace(self.settings, **first_point(space, self.base))
+            if folder.results.jobs(self._job_name(first, is_from_0_2=True)):
+                self.space, self.is_from_0_2 = space, True
 
-    def _objective(
-        self, checkpoints: Checkpoints, engine: Engine | None, points: list[Point], respondents: Sequence[str]
-    ) -> list[Outcomes]:
-        data = self.split.generation.fingerprint, self.split.calibration.fingerprint, self.settings.length
+    def _job_name(self, settings: Settings, *, is_from_0_2: bool) -> str:
+        data = [self.split.generation.fingerprint, self.split.calibration.fingerprint]
+        if is_from_0_2:
+            return digest([*data, self.settings.length], writing.method_of(settings))
+        return digest(data, writing.method_of(settings))
+
+    def _early_stop(self) -> bool:
+        """B and I are run in full wherever they are searched or set. Otherwise a trial runs as a compile would."""
+        is_asked = any(
+            name in self.space or getattr(self.settings, name) != getattr(Settings, name)
+            for name in ("candidates", "iterations")
+        )
+        return self.settings.early_stop and (self.is_from_0_2 or not is_asked)
+
+    def _describe(self) -> Run:
+        recipe = writing.recipe_of(self.settings, self.split.survey)
+        labels = [self.out.resolve().name, f"n={len(self.respondents)}", f"over {'/'.join(self.space)}"]
+        key = ("sweep", self.respondents, self.space, self.base, recipe.template)
+        run = describe_run(labels, recipe, self.split.survey.origin, dict.fromkeys(self.space), key)
+        return replace(run, parameters={**run.parameters, "early_stop": self._early_stop()})
+
+    def _track(self, trial: Trial, costs: Sequence[str], tracker: Tracker, sweep: Run) -> None:
+        run = replace(
+            sweep,
+            key=digest(sweep.key, trial.point, trial.attempted),
+            name=f"trial {trial.number}: {', '.join(setting_labels(trial.point))}",
+            parameters={**sweep.parameters, **trial.point, "respondents": trial.attempted, "pruned": trial.pruned},
+        )
+        metrics = {"calibration_accuracy": trial.mean(), **{name: trial.mean(name) for name in costs}}
+        texts = method_texts(writing.recipe_of(replace(self.settings, **trial.point), self.split.survey))
+        tracker.log(run, metrics, texts=texts, seconds=trial.seconds)
+
+    def _search(self, checkpoints: Checkpoints, jobs: int) -> Iterator[Trial]:
+        base = dict(self.base)
+        if "traits" in self.space and "traits" not in base:
+            # The first trial has as many traits as a compile would choose.
+            engine = checkpoints.engine(self.split.generation, self.settings)
+            base["traits"] = len(engine.population.traits) if engine else 0
+        objective = partial(self._objective, checkpoints)
+        return search(objective, self.space, base, self.respondents, self.trials, jobs, self.settings.seed)
+
+    def _objective(self, checkpoints: Checkpoints, points: list[Point], respondents: Sequence[str]) -> list[Outcomes]:
         jobs = {}
         for point in points:
-            settings = replace(self.settings, **point)
-            optimizer, student = writing.optimizer_for(settings), writing.program_for(settings, engine)
-            jobs[digest(data, writing.method_of(settings))] = partial(_outcome, optimizer, student, self.split)
+            settings = replace(self.settings, early_stop=self._early_stop(), **point)
+            optimizer = writing.optimizer_for(settings)
+            if self.is_from_0_2 and settings.early_stop:
+                # With stops of its own, the optimizer writes all B candidates, as that release did.
+                optimizer.stops = [perfect, *PRESETS[settings.preset].early_stops]
+            engine = checkpoints.engine(self.split.generation, self.settings if self.is_from_0_2 else settings)
+            name = self._job_name(settings, is_from_0_2=self.is_from_0_2)
+            jobs[name] = partial(_outcome, optimizer, writing.program_for(settings, engine), self.split)
         return list(checkpoints.run("Sweeping", jobs, respondents).values())
 
     def _rehearse(self, rehearsal: Rehearsal) -> None:
@@ -127,5 +186,6 @@ def _outcome(optimizer: PersonaOptimizer, student: PersonaProgram, split: Split,
         "accuracy": float(np.mean(hits)),
         "tokens": meter.tokens,
         "dollars": meter.dollars,
+        "persona_characters": len(twin.state.persona.body),
         "candidates_written": optimizer.settings.candidates * len(twin.iterations),
     }

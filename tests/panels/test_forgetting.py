@@ -31,7 +31,7 @@ def test_anybody_can_be_forgotten_in_a_sweep_and_stays_out_when_it_is_run_again(
     table = small_table(6)
 
     def people_in_the_population_model():
-        narriva.sweep(table, 1, limit=2, jobs=1, candidates=1, iterations=1)
+        narriva.sweep(table, 1, limit=2, jobs=1, candidates=1, iterations=1, traits=1)
         (path,) = Path("sweep").glob("population-*.npz")
         return Folder(path.parent).load_population(path.stem).n_respondents
 

@@ -8,7 +8,7 @@ import pytest
 from mlflow import MlflowClient
 
 import narriva
-from narriva.tracking import Tracker, tracking_uri
+from narriva.tracking import Run, Tracker, tracking_uri
 
 pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("error:This run is not tracked")]
 
@@ -37,8 +37,8 @@ def artifact_folder(run):
 def test_a_kill_while_the_store_is_made_does_not_break_tracking():
     assert subprocess.run([sys.executable, "-c", KILLED_WHILE_MAKING_TABLES]).returncode == -signal.SIGKILL
     Path("mlruns").chmod(0o755)
-    run = Tracker().log("key", "name", {}, {"accuracy": 0.5})
-    assert Tracker().log("key", "name", {}, {}) == run
+    run = Tracker().log(Run("key", "name"), {"accuracy": 0.5})
+    assert Tracker().log(Run("key", "name"), {}) == run
     assert MlflowClient(tracking_uri()).get_run(run).data.metrics == {"accuracy": 0.5}
     assert Path("mlruns").stat().st_mode & 0o777 == 0o700
 
@@ -47,13 +47,13 @@ def test_artifacts_follow_their_folder_for_later_runs_and_for_the_ui(tmp_path, m
     first, second, third = (tmp_path / name for name in ("first 100%", "second", "third"))
     first.mkdir()
     monkeypatch.chdir(first)
-    early = Tracker().log("early", "name", {}, {}, texts={"early.txt": "early"})
+    early = Tracker().log(Run("early", "name"), {}, texts={"early.txt": "early"})
     monkeypatch.chdir(first.rename(second))
     stray = first / "mlruns/artifacts" / early / "artifacts"
     stray.mkdir(parents=True)
     (stray / "stray.txt").write_text("logged after the move")
 
-    late = Tracker().log("late", "name", {}, {}, texts={"late.txt": "late"})
+    late = Tracker().log(Run("late", "name"), {}, texts={"late.txt": "late"})
     shutil.rmtree(first)
     assert {path.name for path in artifact_folder(early).iterdir()} == {"early.txt", "stray.txt"}
     assert (artifact_folder(late) / "late.txt").read_text() == "late"

@@ -1,0 +1,67 @@
+"""How a panel, a study or a sweep is named and described in MLflow."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from narriva.seeds import digest
+from narriva.settings import Settings
+from narriva.storage.calls import Spending
+from narriva.storage.manifest import Recipe
+from narriva.tracking import Dataset, Run
+
+
+def describe_run(
+    labels: Sequence[str], recipe: Recipe, origin: Mapping[str, Any], parameters: Mapping[str, object], key: object
+) -> Run:
+    """Return a run whose name gives the labels, the models, whatever is not a default, and the survey.
+
+    `parameters` add to the recipe's or replace them, and one that is None is left out. `key` tells apart runs that
+    have the same parameters.
+    """
+    survey = origin.get("file") or ("synthetic" if origin.get("synthetic") else f"table {recipe.data[:6]}")
+    merged = {
+        "survey": survey,
+        "engine": recipe.engine_name,
+        "template": recipe.template["name"],
+        "data_fingerprint": recipe.data,
+        **recipe.settings,
+        **{f"{role}_lm": name for role, name in recipe.models.items()},
+        **parameters,
+    }
+    given = {name: value for name, value in merged.items() if value is not None}
+    models = dict.fromkeys(str(value) for name, value in given.items() if name.endswith("_lm"))
+    defaults = Settings(template="basic" if recipe.models else "evidence")
+    changed = {
+        name: given[name]
+        for name in ("template", *recipe.settings)
+        if name in given and given[name] != getattr(defaults, name)
+    }
+    name = ", ".join([*labels, *models, *setting_labels(changed)])
+    # The list of runs cuts names short, and has the survey in a column of its own.
+    return Run(digest(key, given), f"{name} ({survey})", given, Dataset(survey, recipe.data))
+
+
+def setting_labels(settings: Mapping[str, object]) -> list[str]:
+    return [f"{name}={value}" for name, value in settings.items()]
+
+
+def method_texts(recipe: Recipe) -> dict[str, str]:
+    """Return the template and the instructions that a language model is given, by file name. They hold no answers."""
+    if not recipe.models:
+        return {}
+    # DSPy takes seconds to import.
+    from narriva.programs import signatures
+    from narriva.programs.templates import Template
+
+    prompts = [
+        f"# {name}\n\n{signature.instructions}\n"
+        for name, signature in vars(signatures).items()
+        if getattr(signature, "__module__", None) == signatures.__name__ and hasattr(signature, "instructions")
+    ]
+    return {"template.txt": str(Template(**recipe.template)), "prompts.txt": "\n".join(prompts)}
+
+
+def cost_metrics(spending: Spending) -> dict[str, float | None]:
+    if not spending.calls:
+        return {}
+    return {"total_tokens": spending.input_tokens + spending.output_tokens, "total_dollars": spending.cost}
