@@ -1,7 +1,6 @@
-"""Writes survey.csv, the made-up survey that docs/example.md works through."""
+"""Writes survey.csv, the made-up survey that docs/example.md works through. It replaces no file."""
 
 from narriva.surveys.synthetic import synthetic_table
 
 if __name__ == "__main__":
-    with open("survey.csv", "x", encoding="utf-8", newline="") as file:
-        synthetic_table().to_csv(file, index=False)
+    synthetic_table().to_csv("survey.csv", mode="x", index=False)

@@ -31,10 +31,14 @@ def compile_people(people, ids, out="panel", **options):
     return narriva.compile(survey_of(people, ids), out, **QUICK | options)
 
 
-def names_in(panel):
-    """The name of each person whose answers the panel holds."""
+def names_in(panel, among=range(32)):
+    """The name of each person whose answers the panel holds.
+
+    A question with the same answer from everybody is not in a panel. Where that can happen, give the rows as `among`.
+    """
     survey = narriva.open_panel(panel).split.survey
-    people = {tuple(answers_of(person)): person for person in range(32)}
+    columns = [QUESTIONS.index(question.text) for question in survey.questions]
+    people = {tuple(answers_of(person)[column] for column in columns): person for person in among}
     histories = {name: tuple(answer.label for answer in survey.history(name)) for name in survey.respondents}
     return {people[history]: name for name, history in histories.items() if history}
 

@@ -144,7 +144,7 @@ class PanelMachine(RuleBasedStateMachine):
             has_belongings = any(self.rules[person] or self.recorded[person] for person in gone)
             assert has_belongings or (add and gone & self.forgotten)
             return
-        self.rows, self.names = rows, names_in(self.panel)
+        self.rows, self.names = rows, names_in(self.panel, rows)
         self.version += 1
 
     def new_rule(self, person):
@@ -153,7 +153,7 @@ class PanelMachine(RuleBasedStateMachine):
 
     @invariant()
     def the_panel_holds_everybody_who_was_not_forgotten(self):
-        assert names_in(self.panel) == self.names
+        assert names_in(self.panel, self.rows) == self.names
         assert self.names.keys() == set(self.rows) - self.forgotten
 
     @invariant()

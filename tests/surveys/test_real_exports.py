@@ -15,7 +15,7 @@ FILES = {
         "politic_views": [150, 126, 89, 96, 35, 3],
     }),
     "google_forms_research_software/responses.csv": (407, 12, {
-        "Question 5": [11, 141, 98, 52, 34, 71], "Question 2": [385, 144, 100, 68, 17],
+        "Question 5": [11, 141, 98, 52, 34, 71], "Question 2": [17, 385, 68, 144, 100],
     }),
     "limesurvey_unit_tests/results-survey.csv": (67, 26, {
         "Listed below": [0, 0, 3, 28, 36, 0], "Rate the overall": [5, 5, 6, 5, 0, 1], "Employment": [14, 52],
