@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import shutil
 import socket
 import subprocess
 from pathlib import Path
@@ -15,6 +14,7 @@ from mlflow import MlflowClient
 
 import narriva
 from narriva.tracking import Tracker
+from tests.browser import browser_page
 from tests.commands import command
 from tests.tables import small_table
 
@@ -59,17 +59,8 @@ def ui(tmp_path_factory, tracking_store):
 
 @pytest.fixture(scope="module")
 def page():
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("Chromium is not installed")
-    from playwright.sync_api import sync_playwright
-
-    with sync_playwright() as playwright:
-        # No name but this machine's can be looked up.
-        browser = playwright.chromium.launch(
-            executable_path=chromium, args=["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
-        )
-        yield browser.new_page(viewport={"width": 1400, "height": 1000})
-        browser.close()
+    with browser_page(height=1000) as page:
+        yield page
 
 
 def read(page, address, awaited, screenshot):

@@ -1,6 +1,5 @@
 import os
 import re
-import shutil
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,6 +13,7 @@ from narriva.metrics.comparison import accuracy_by_respondent
 from narriva.personas.persona import Persona
 from narriva.reporting import baselines, methods
 from narriva.reporting.rendering import persona_html
+from tests.browser import browser_page
 from tests.tables import small_table
 
 HOSTILE = "<script>document.title = 'taken'</script><img src=x> $\\frac{$ "
@@ -22,17 +22,8 @@ HOSTILE = "<script>document.title = 'taken'</script><img src=x> $\\frac{$ "
 @pytest.fixture
 def page():
     """Set NARRIVA_SCREENSHOTS to a folder to keep what the browser saw."""
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("Chromium is not installed")
-    from playwright.sync_api import sync_playwright
-
-    with sync_playwright() as playwright:
-        # No name but this machine's can be looked up.
-        browser = playwright.chromium.launch(
-            executable_path=chromium, args=["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
-        )
-        yield browser.new_page(viewport={"width": 1400, "height": 900})
-        browser.close()
+    with browser_page(height=900) as page:
+        yield page
 
 
 def kept(name):
