@@ -36,6 +36,7 @@ def effects(panel, edit):
             yield said, place, before, after
 
 
+@pytest.mark.slow
 def test_changing_a_statements_option_moves_its_scope_toward_that_option(compiled):
     def edit(text, line, said, place):
         return text.replace(line, f'{said.scope}: "{OPTIONS[place - 1]}" ({said.total} of {said.total}).')

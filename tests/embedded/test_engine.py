@@ -40,6 +40,7 @@ def table_of(choices, options=AGREEMENT):
     return pd.DataFrame(rows, columns=["respondent", "question", "options", "answer"])
 
 
+@pytest.mark.slow
 def test_every_statement_names_a_topic_and_is_true(either):
     """Recounts each statement from the survey, with none of the engine's matrices."""
     engine, checked = either.engine, 0

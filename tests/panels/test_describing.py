@@ -198,6 +198,7 @@ def test_naming_does_not_make_a_resumed_persona_model_pay_again(server, model):
     assert (len(server.of("names")), len(server.requests)) == (1, calls)
 
 
+@pytest.mark.slow
 def test_failed_naming_takes_two_attempts_and_is_explained(server, reader):
     server.script = lambda request: "{}" if request.kind == "names" else arbitrary(request)
     with pytest.warns(UserWarning, match="could not name the traits and types.*2 attempts"):

@@ -72,6 +72,7 @@ def test_an_estimate_from_words_says_what_it_rests_on(source):
     assert "the opposite" in question["reason"]
 
 
+@pytest.mark.slow
 def test_a_question_that_was_asked_has_its_real_shares_and_no_total_gives_a_small_group_away(source):
     asks = TABLE[~HIDDEN].head(1)[["question"]].assign(options="|".join(reversed(OPTIONS)))
     [question] = narriva.simulate(source, asks, by="side", limit=5).questions
@@ -163,6 +164,7 @@ def drawn(rng, size, signal=1.0):
     return chosen, signal * chances + (1 - signal) * rng.dirichlet([0.2, 0.2, 2], size)
 
 
+@pytest.mark.slow
 def test_the_correction_agrees_with_ppi_python():
     from ppi_py import ppi_mean_pointestimate
 

@@ -41,6 +41,7 @@ def assert_same_prediction(prediction, expected):
         assert prediction[name] == expected[name]
 
 
+@pytest.mark.slow
 def test_an_embedded_panel_keeps_its_personas_edits_rules_and_predictions(embedded_panel):
     assert narriva.export("2/panel").to_dict("records") == embedded_panel["personas"]
     assert_predicts_much_the_same("2/panel", embedded_panel["predictions"])
@@ -57,6 +58,7 @@ def test_a_person_keeps_their_recorded_answers_and_their_decision(embedded_panel
 
 
 @pytest.mark.parametrize("home", [("2/panel", "synthetic-001"), ("2/person.json", None)])
+@pytest.mark.slow
 def test_a_stored_person_decides_by_rules_answers_and_inference(embedded_panel, home):
     person = narriva.open_person(*home)
     unanswered = {"data": "Health records", "recipient": "your employer", "purpose": "show adverts"}
