@@ -12,6 +12,7 @@ import pandas as pd
 from narriva import plots
 from narriva.arrays import Floats
 from narriva.evaluation.results import Evaluation, Scores
+from narriva.evaluation.scoring import PERSONA
 from narriva.metrics.cases import Cases
 from narriva.metrics.individual import reliability
 from narriva.reporting.baselines import Baseline
@@ -27,7 +28,7 @@ def draw_all(
 ) -> dict[str, str]:
     """Return each chart's data URL, under the name that the page uses for it."""
     images = {
-        "people": _image(lambda axes: plots.spread(axes, accuracies["persona"])),
+        "people": _image(lambda axes: plots.spread(axes, accuracies[PERSONA])),
         "calibration": _image(partial(_draw_calibration, cases, probabilities)),
         "shares": _image(partial(_draw_shares, questions)),
         "iterations": _image(partial(_draw_iterations, evaluation)),

@@ -9,6 +9,7 @@ from narriva.errors import NarrivaError
 from narriva.evaluation.panel import replay
 from narriva.evaluation.predictions import Predictions
 from narriva.evaluation.results import Evaluation
+from narriva.evaluation.scoring import PERSONA
 from narriva.metrics.population import SMALLEST_GROUP
 from narriva.outputs import Outputs
 from narriva.panels.summary import Summary, summarize
@@ -64,7 +65,7 @@ def report(
 def _scores(panel: Panel, evaluation: Evaluation, predictions: Predictions) -> dict[str, Any]:
     """Return what the page says about held-out answers."""
     cases, seed = predictions.cases, panel.settings.seed
-    probabilities = predictions.probabilities["persona"]
+    probabilities = predictions.probabilities[PERSONA]
     questions = tables.question_rows(predictions)
     accuracies = tables.respondent_accuracies(cases, predictions.probabilities)
     overall = baselines.paired(evaluation, predictions, evaluation.engine, seed)
@@ -75,7 +76,7 @@ def _scores(panel: Panel, evaluation: Evaluation, predictions: Predictions) -> d
         "strongest": baselines.strongest(overall),
         "baselines_by_kind": by_kind,
         "charts": charts.draw_all(evaluation, by_kind, cases, probabilities, accuracies, questions),
-        "respondent_accuracy": accuracies["persona"],
+        "respondent_accuracy": accuracies[PERSONA],
         "questions": questions,
         "subgroups": tables.subgroup_gaps(panel.split.survey, accuracies),
     }

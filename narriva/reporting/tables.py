@@ -8,6 +8,7 @@ import pandas as pd
 
 from narriva.arrays import Floats
 from narriva.evaluation.predictions import Predictions
+from narriva.evaluation.scoring import CROWD, PERSONA
 from narriva.metrics.cases import Cases
 from narriva.metrics.comparison import accuracy_by_respondent, mean_row
 from narriva.metrics.individual import hits
@@ -24,7 +25,7 @@ def question_rows(predictions: Predictions) -> list[dict[str, Any]]:
     """Return each question's scores and its real and predicted shares, starting with the largest base."""
     cases, survey, is_new = predictions.cases, predictions.cases.survey, predictions.new
     real = _weighted_shares(cases, cases.indicators(cases.choices))
-    predicted = _weighted_shares(cases, predictions.probabilities["persona"])
+    predicted = _weighted_shares(cases, predictions.probabilities[PERSONA])
     overlaps = 1 - total_variation(survey.cells, real, predicted)
     bases = np.bincount(cases.columns, minlength=len(survey.questions))
     right = {
@@ -36,7 +37,7 @@ def question_rows(predictions: Predictions) -> list[dict[str, Any]]:
             "question": survey.questions[column],
             "new": bool(is_new[column]),
             "n": int(bases[column]),
-            "accuracy": right["persona"][column] / bases[column],
+            "accuracy": right[PERSONA][column] / bases[column],
             "crowd": right["crowd"][column] / bases[column],
             "overlap": overlaps[column],
             "real": real[cells[column]],
@@ -53,7 +54,7 @@ def subgroup_gaps(survey: Survey, accuracies: pd.DataFrame) -> dict[str, list[di
     Small groups are left out, and so is an attribute with fewer than two groups left.
     """
     rows = [survey.rows[respondent] for respondent in accuracies.index]
-    overall_accuracy = accuracies["persona"].mean()
+    overall_accuracy = accuracies[PERSONA].mean()
     groups_by_attribute = {}
     for attribute, values in survey.attributes.items():
         groups = []
@@ -61,8 +62,8 @@ def subgroup_gaps(survey: Survey, accuracies: pd.DataFrame) -> dict[str, list[di
         for label in survey.groups(attribute):
             members = accuracies[labels == label]
             if len(members) >= SMALLEST_GROUP:
-                means = {"crowd": members["crowd"].mean(), "accuracy": members["persona"].mean()}
-                gap = mean_row("gap", (members["persona"] - overall_accuracy).to_numpy())
+                means = {"crowd": members[CROWD].mean(), "accuracy": members[PERSONA].mean()}
+                gap = mean_row("gap", (members[PERSONA] - overall_accuracy).to_numpy())
                 groups.append({"group": label, "n": len(members), **means, **gap})
         if len(groups) > 1:
             groups_by_attribute[attribute] = groups
