@@ -43,8 +43,8 @@ def find_write_ins(counts: Mapping[str, int], common: Collection[str], *, expect
     total = sum(counts.values())
     rare = [label for label in _rare_labels(counts, expected=expected) if fold(label) not in common]
     usual = [label for label in counts if label not in rare]
-    knunusual_words = {word for label in usual for word in words(label)}
-    harmless = [label for label in rare if _adds_little(label, knunusual_words)]
+    known_words = {word for label in usual for word in words(label)}
+    harmless = [label for label in rare if _adds_little(label, known_words)]
     offered = {label for label in harmless if is_off_scale(label)}
     if len(counts) <= MANY_OPTIONS and len(rare) <= _LONGEST_SCALE:
         offered |= set(filter(is_stock_answer, rare))
@@ -78,12 +78,12 @@ def _rare_labels(counts: Mapping[str, int], *, expected: bool) -> list[str]:
     ]
 
 
-def _unusual_words(label: str, knunusual_words: Collection[str]) -> list[str]:
-    return [word for word in words(label) if word not in knunusual_words and not _STOCK_WORDS.fullmatch(word)]
+def _unusual_words(label: str, known_words: Collection[str]) -> list[str]:
+    return [word for word in words(label) if word not in known_words and not _STOCK_WORDS.fullmatch(word)]
 
 
-def _adds_little(label: str, knunusual_words: Collection[str]) -> bool:
+def _adds_little(label: str, known_words: Collection[str]) -> bool:
     """Return whether the label has at most one unusual word, and that is no name: "Sometimes Jo does" has one."""
-    unusual_words = _unusual_words(label, knunusual_words)
+    unusual_words = _unusual_words(label, known_words)
     capitalised = {word.casefold() for word in re.findall(r"\w+", label)[1:] if word.istitle()}
     return len(unusual_words) <= 1 and not capitalised.intersection(unusual_words) and not names.telling_values([label])
