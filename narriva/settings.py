@@ -137,6 +137,11 @@ class Settings:
         return {setting.name: getattr(self, setting.name) for setting in fields(self)}
 
 
+def default_template(*, has_model: bool) -> str:
+    """The name of the template for a user who names none. `evidence` is the embedded engine's own."""
+    return "basic" if has_model else "evidence"
+
+
 def check_range(
     name: str, value: float | None, lowest: float, highest: float = math.inf, *, whole: bool = False
 ) -> None:

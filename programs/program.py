@@ -21,9 +21,9 @@ from narriva.programs.predicting import PredictAnswers
 from narriva.programs.predictor import Untuned
 from narriva.programs.prompting import PROMPTING
 from narriva.programs.state import State
-from narriva.programs.templates import BASIC, EVIDENCE, Template, find_template
+from narriva.programs.templates import EVIDENCE, Template, find_template
 from narriva.programs.writing import Feedback, Generate, Refine
-from narriva.settings import LM, PAPER_PRESET, Settings
+from narriva.settings import LM, PAPER_PRESET, Settings, default_template
 from narriva.surveys.question import Question
 
 
@@ -61,7 +61,7 @@ class PersonaProgram(dspy.Module):
         if blend and not engine:
             raise NarrivaError("A blend mixes in the embedded engine. Give `engine=panel.engine` with it.")
         if not template and engine:
-            template = BASIC if blend or generate_lm or predict_lm or feedback_lm else EVIDENCE
+            template = default_template(has_model=bool(blend or generate_lm or predict_lm or feedback_lm))
         settings = Settings(length=length, paper=paper)
         self.state = State(
             template=find_template(template) if template else None,
@@ -106,7 +106,7 @@ class PersonaProgram(dspy.Module):
     def template(self) -> Template:
         if self.state.template:
             return self.state.template
-        return BASIC if dspy.settings.lm or self._models() else EVIDENCE
+        return find_template(default_template(has_model=bool(dspy.settings.lm or self._models())))
 
     @property
     def backend(self) -> Backend:

@@ -13,8 +13,7 @@ from narriva.models.naming import with_models, withholds_sensitive
 from narriva.personas.persona import Persona
 from narriva.programs.backends.base import Backend
 from narriva.programs.program import PersonaProgram
-from narriva.programs.templates import BASIC, EVIDENCE
-from narriva.settings import LM, Settings
+from narriva.settings import LM, Settings, default_template
 from narriva.storage.panel import Panel
 from narriva.surveys.inference.sensitivity import reasons_to_withhold, why_withheld
 from narriva.surveys.question import Question
@@ -117,7 +116,7 @@ def program_of(panel: Panel, lm: LM | None = None) -> PersonaProgram:
     # What was learned about one model's probabilities says nothing about another's.
     is_its_own_model = lm is None or lm.model == panel.models.get("predict")
     return PersonaProgram(
-        BASIC if lm or panel.models else EVIDENCE,
+        default_template(has_model=bool(lm or panel.models)),
         length=panel.settings.length,
         paper=panel.settings.paper,
         engine=panel.engine,

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from narriva.seeds import digest
-from narriva.settings import Settings
+from narriva.settings import Settings, default_template
 from narriva.storage.calls import Spending
 from narriva.storage.manifest import Recipe
 from narriva.tracking import Dataset, Run
@@ -30,7 +30,7 @@ def describe_run(
     }
     given = {name: value for name, value in merged.items() if value is not None}
     models = dict.fromkeys(str(value) for name, value in given.items() if name.endswith("_lm"))
-    defaults = Settings(template="basic" if recipe.models else "evidence")
+    defaults = Settings(template=default_template(has_model=bool(recipe.models)))
     changed = {
         name: given[name]
         for name in ("template", *recipe.settings)

@@ -18,8 +18,8 @@ from narriva.optimizers.presets import PRESETS
 from narriva.optimizers.scoring import score_all
 from narriva.optimizers.teleprompter import PersonaOptimizer
 from narriva.programs.program import PersonaProgram
-from narriva.programs.templates import BASIC, BEST, EVIDENCE, Template, find_template
-from narriva.settings import Settings
+from narriva.programs.templates import BEST, EVIDENCE, Template, find_template
+from narriva.settings import Settings, default_template
 from narriva.storage.manifest import Recipe
 from narriva.surveys.reading import read_survey
 from narriva.surveys.splits import Split, split
@@ -34,7 +34,7 @@ def resolve(settings: Settings, *, may_choose_template: bool = False) -> Setting
     wants_embedded = settings.template is not None and template_of(settings) == EVIDENCE
     settings = with_models(settings, use_configured=not wants_embedded)
     if settings.template is None:
-        settings = replace(settings, template=BASIC.name if settings.lms else EVIDENCE.name)
+        settings = replace(settings, template=default_template(has_model=bool(settings.lms)))
     template = template_of(settings)
     if settings.lms and template == EVIDENCE:
         raise NarrivaError(
