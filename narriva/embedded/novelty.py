@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +14,7 @@ from narriva.embedded.choice_model import NOT_OFFERED, log_shares
 from narriva.embedded.crowd import even_shares, plausible_shares, sampling_noise
 from narriva.embedded.factor_analysis import contrast_basis
 from narriva.embedded.features import WORDS_BLOCK, context_values
+from narriva.embedded.missing_context import MissingContext
 from narriva.embedded.population import Population, unpacked
 from narriva.embedded.smoothing import Smoother
 from narriva.surveys.option_order import with_order
@@ -51,17 +52,20 @@ class Novelty:
             (fold(name), fold(value)) for name, values in context_values(questions).items() for value in values
         }
         self._scale_sizes = Counter(question.labels for question in questions)
+        self._missing_context = cache(self._missing_context_of)
 
     def describe(self, asked: Sequence[Question]) -> NewQuestions:
         """The questions must list their options in the population's order, and have no more than its width."""
         population = self._population
         questions = [replace(question, stem=self._stem_of(question)) for question in asked]
-        features = population.features.transform(questions)
+        as_asked = population.features.transform(questions)
+        cosines = sparse.csr_array(as_asked @ self._known_words)
+        features = self._expected_features(questions, as_asked, cosines)
         n_options, width = np.array([len(question.options) for question in questions]), population.width
         estimates = features @ self._coefficients
         crowd = plausible_shares(n_options, estimates[:, :width])
         loadings = estimates[:, width:].reshape(len(questions), *population.loadings.shape[1:]).astype(np.float32)
-        familiarity = self._familiarity(questions, features)
+        familiarity = self._familiarity(questions, cosines.max(axis=1).toarray().ravel())
         siblings = np.array([self._scale_sizes[question.labels] for question in questions])
         trust = familiarity * siblings**2 / (siblings**2 + _HALF_SUPPORT**2)
         slopes = contrast_basis(questions, crowd) @ loadings
@@ -85,8 +89,29 @@ class Novelty:
         features = self._population.features
         return sparse.csr_array((features.matrix * (features.blocks == WORDS_BLOCK)).T)
 
-    def _familiarity(self, questions: Sequence[Question], features: sparse.csr_array) -> Floats:
-        cosines = (features @ self._known_words).max(axis=1).toarray().ravel()
+    def _expected_features(
+        self, questions: Sequence[Question], as_asked: sparse.csr_array, cosines: sparse.csr_array
+    ) -> sparse.csr_array:
+        """Each question's mean features over the contexts that it may have. `cosines` is (n_questions, n_known)."""
+        if not self._values:
+            return as_asked
+        population, completed, owners, chances = self._population, [], [], []
+        for row, (question, nearest) in enumerate(zip(questions, cosines.argmax(axis=1).tolist(), strict=True)):
+            # A question that shares no word with any known one has no nearest.
+            like = population.questions[nearest] if cosines[row, nearest] > 0 else question
+            for completion, chance in self._missing_context(question.labels).completions(question, like):
+                completed.append(completion)
+                owners.append(row)
+                chances.append(chance)
+        if completed == questions:
+            return as_asked
+        weights = sparse.csr_array((np.array(chances, dtype=np.float32), (owners, np.arange(len(owners)))))
+        return sparse.csr_array(weights @ population.features.transform(completed)).sorted_indices()
+
+    def _missing_context_of(self, labels: tuple[str, ...]) -> MissingContext:
+        return MissingContext([question for question in self._population.questions if question.labels == labels])
+
+    def _familiarity(self, questions: Sequence[Question], cosines: Floats) -> Floats:
         # A further item of a known grid, or a further mix of known context, is familiar whatever its words.
         is_variant = [
             (question.stem, question.labels) in self._grids or self.is_mix_of_known_context(question)

@@ -2,6 +2,7 @@
 
 import math
 import re
+import statistics
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
@@ -35,6 +36,8 @@ _NOT_NOUNS = ("ted", "ded", "med", "ned", "sed", "ged", "ally", "tly", "ely")
 _AFTER_A_DETERMINER = 1.3
 _AT_THE_START = 1.35
 _FOR_EACH_BREAK = 0.45
+_TYPICAL_OVERLAP = 0.75
+"""As a share of the median text's."""
 
 
 @lru_cache(maxsize=50_000)
@@ -46,6 +49,21 @@ def content_words(text: str) -> tuple[str, ...]:
 def telling_words(text: str) -> list[str]:
     """Return the folded words that could name a topic."""
     return [word for word in content_words(text) if _is_telling(word)]
+
+
+def without_determiner(phrase: str) -> str:
+    """Return "bank" for the folded phrase "a bank" or "your bank"."""
+    first, _, rest = phrase.partition(" ")
+    return rest if rest and first in _DETERMINERS else phrase
+
+
+def typical_text(texts: Sequence[str]) -> str:
+    """Return the shortest of the texts that share about as many words with the others as most do."""
+    word_sets = [set(content_words(text)) for text in texts]
+    holders = Counter(word for words in word_sets for word in words)
+    overlaps = [sum(holders[word] - 1 for word in words) / max(len(words), 1) for words in word_sets]
+    least = _TYPICAL_OVERLAP * statistics.median(overlaps)
+    return min((text for text, overlap in zip(texts, overlaps, strict=True) if overlap >= least), key=len)
 
 
 class Rarity:

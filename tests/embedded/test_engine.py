@@ -167,10 +167,12 @@ def test_temperature_changes_the_candidates(compiled):
 
 def test_confidence_falls_on_a_question_unlike_any_seen(compiled):
     texts = ["May a bank use your photos to show adverts?", "May a bank sell your photos?", "Pineapple on pizza?"]
-    known, similar, unlike = compiled.engine.predict(
+    texts.append("May a gym use your steps?")
+    known, similar, unlike, faintly_like = compiled.engine.predict(
         'Only ever answers "Deny" (40 of 40).', [Question.of(text, OPTIONS) for text in texts]
     )
-    assert known[2] > 0.95 > similar[2] > 0.5
+    assert known[2] > similar[2] > 0.95
+    assert 0.6 > faintly_like[2] > unlike[2]
     assert unlike.max() < 0.4
 
 

@@ -122,8 +122,11 @@ def test_a_sharing_copy_keeps_its_personas_predictions_and_measured_error(releas
     assert narriva.export("sharing-copy").to_dict("records") == expected["personas"]
     assert_predicts_much_the_same("sharing-copy", expected["predictions"])
     simulation = narriva.simulate("sharing-copy", pd.DataFrame(pilot["arguments"]["simulate"]["questions"]))
-    for question, stored in zip(simulation.questions, pilot["simulated"], strict=True):
-        assert question["shares"] == pytest.approx(stored["shares"], abs=0.1)
+    known, on_adverts = simulation.questions
+    assert known["shares"] == pytest.approx(pilot["simulated"][0]["shares"], abs=0.1)
+    # Release 0.2.0 missed the purpose in this new question's wording, so the survey's own answers are the measure.
+    answers = pd.read_csv("survey.csv").query("purpose == 'show adverts'")["answer"]
+    assert on_adverts["shares"][2] == pytest.approx((answers == "Deny").mean(), abs=0.1)
     [(audit,)] = query("sharing-copy", "SELECT value FROM results WHERE key = 'audit embedded'")
     assert simulation.hidden_questions == len(json.loads(audit)) > 0
 
@@ -166,12 +169,13 @@ def test_a_sweep_resumes_without_compiling_again(released, monkeypatch):
     assert_same_rows(narriva.sweep(**released["sweep"]["arguments"]["sweep"]), released["sweep"]["table"])
 
 
-def test_an_embedded_twin_loads_and_predicts_much_the_same(released):
+def test_an_embedded_twin_loads_and_predicts_as_its_persona_says(released):
     twin, expected = PersonaProgram(), released["twin.json"]
     twin.load("twin.json")
     assert twin.persona == expected["persona"]
     prediction = twin(**expected["arguments"]["call"])
-    assert prediction.probabilities == pytest.approx(expected["prediction"]["probabilities"], abs=0.15)
+    assert 'When purpose is "show adverts": "Deny" (9 of 10).' in twin.persona
+    assert prediction.probabilities["Deny"] == pytest.approx(0.9, abs=0.15)
     assert prediction.answer == expected["prediction"]["answer"]
 
 
