@@ -29,11 +29,16 @@ def print_traits(result: Result) -> None:
 
 
 def print_types(result: Result) -> None:
+    # `narriva --help` should not wait for scikit-learn to load.
+    from narriva.embedded.typology import with_shares
+
     print_text(f"Types among {result['base']:,} people: {len(result['types'])}.")
     if not result["distinct"] and len(result["types"]) > 1:
         print_text("They are not distinct groups, so read them as slices of a continuum.")
+    by_weight = " by the survey's weights" if result["weighted"] else ""
     for number, kind in enumerate(result["types"], 1):
-        print_text(f"\n# {number}. {kind['name']}: {kind['share']:.0%} ({kind['people']:,} people)\n{kind['persona']}")
+        print_text(f"\n# {number}. {kind['name']}: {kind['people']:,} people, or {kind['share']:.0%}{by_weight}")
+        print_text(with_shares(kind["persona"]))
         if kind["subgroups"]:
             print_text("Make-up, leaving out what could reveal a cell of under 10 people:")
         for attribute, cells in groupby(kind["subgroups"], key=lambda cell: cell["attribute"]):

@@ -10,6 +10,7 @@ import numpy as np
 from scipy.stats import norm, rankdata
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.mixture import GaussianMixture
+from threadpoolctl import threadpool_limits
 
 from narriva.arrays import Floats, Ints
 
@@ -82,6 +83,8 @@ def _sorted(points: Floats) -> Floats:
     return points[np.lexsort(points.T[::-1])]
 
 
+# On matrices this small, threads that wait for each other take ten times as long as one alone.
+@threadpool_limits.wrap(limits=1)
 def _fit(points: Floats, count: int) -> GaussianMixture:
     starts = _STARTS if count > 1 else 1
     mixture = GaussianMixture(count, covariance_type="tied", reg_covar=_BLUR, n_init=starts, random_state=0)

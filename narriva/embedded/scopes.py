@@ -15,6 +15,7 @@ from narriva.embedded.phrases import (
     content_words,
     is_named_by,
     shortened,
+    typical_text,
 )
 from narriva.embedded.population import Population
 from narriva.flows.fields import DATA, field_name
@@ -55,6 +56,7 @@ class Scope(NamedTuple):
 class Scopes:
     def __init__(self, population: Population) -> None:
         self._questions = population.questions
+        self._n_surveyed = population.n_surveyed
         self._named = {fold(scope.name): scope.questions for scope in population.named_scopes}
         self._answer_rates = population.answer_rates
         self._has_traits = bool(population.traits)
@@ -159,8 +161,10 @@ class Scopes:
 
     def _scale_scopes(self) -> Iterator[Scope]:
         for members in self.by_scale(range(len(self._questions))):
-            item = shortened(min((self._questions[row].text for row in members), key=len), _LONGEST_EXAMPLE)
             if len(members) > 1:
+                # One person's further questions must not change a name that their edits go by.
+                surveyed = [row for row in members if row < self._n_surveyed] or members
+                item = shortened(typical_text([self._questions[row].text for row in surveyed]), _LONGEST_EXAMPLE)
                 yield from self._on_each_scale(LIKE, item, self._on_scale_of(fold(item)))
 
     def _word_scopes(self) -> Iterator[Scope]:

@@ -1,7 +1,8 @@
 """Names each trait from the survey's own structure.
 
-A name is a topic and a leaning, as in `text messages, phone calls ("very sensitive")`. The topic is a grid, a context
-value or phrases of the leading questions. The leaning is what people at a higher level answer more often there.
+A name is a topic and a leaning, as in `text messages, phone calls ("very sensitive")`. The topic is a grid, a shared
+wording, a context value or phrases of the leading questions. The leaning is what people at a higher level answer more
+often there.
 """
 
 import math
@@ -14,6 +15,7 @@ import numpy as np
 
 from narriva.arrays import Floats, Ints
 from narriva.embedded.features import context_values, full_wording
+from narriva.embedded.frames import shared_frames
 from narriva.embedded.phrases import ELLIPSIS, Rarity, content_words, key_phrases, shortened, telling_words
 from narriva.personas.trait_lines import NAME_SEPARATOR
 from narriva.surveys.labels import is_off_scale
@@ -21,6 +23,7 @@ from narriva.surveys.question import Question
 from narriva.text import fold
 
 LONGEST_NAME = 56
+"""Not counting the quotation marks around a context value."""
 EXTREME, STYLE, COMMONEST = "extreme answers", "use of the scale", "the usual answers"
 _LONGEST_OPTION = 25
 _LONGEST_ITEM = 300
@@ -47,11 +50,13 @@ _END_SHARE = 0.3
 """An end of a scale counts as moved if it moves this much, against the option that moves most."""
 _NAMING_END_SHARE = 0.75
 """And it names the trait in place of that option if it moves this much."""
+_NEGATION = re.compile(r"\b(?:no|not|never|dis\w+|un\w+)\b")
+_TOPIC_AND_OPTION = re.compile(r'(?P<topic>.+) \((?P<option>".+")\)')
 _ASIDE = re.compile(r"[—–]|\b(?:such as|for example|e\.g\.|i\.e\.)")
 
 
 class _Group(NamedTuple):
-    """The questions on one scale that share a context value or, with no column, a grid's stem."""
+    """The questions on one scale that share a context value or, with no column, a grid's stem or a frame."""
 
     column: str
     text: str
@@ -94,12 +99,25 @@ def cited_questions(name: str, questions: Sequence[Question], loadings: Floats) 
     return cited
 
 
+def in_words(name: str, is_higher: bool) -> str | None:
+    """Return `more "Deny" on photos` for a high level of `photos ("Deny")`, or None for a name of another form."""
+    parts = _TOPIC_AND_OPTION.fullmatch(name)
+    if not parts:
+        return None
+    topic = parts["topic"]
+    if not topic.startswith("when "):
+        # A topic that opens with a capital is a question's own wording.
+        topic = f'on "{topic}"' if topic[0].isupper() else f"on {topic}"
+    return f"{'more' if is_higher else 'less'} {parts['option']} {topic}"
+
+
 def _groups(questions: Sequence[Question]) -> list[_Group]:
     columns = context_values(questions)
     members: dict[tuple[str, str, tuple[str, ...]], list[int]] = {}
+    frames = shared_frames(["" if question.stem or question.context else question.text for question in questions])
     for row, question in enumerate(questions):
         context = [(column, value) for column, value in question.context if column in columns]
-        for column, text in context or [("", question.stem)]:
+        for column, text in context or [("", question.stem or frames[row])]:
             if text:
                 members.setdefault((column, text, question.labels), []).append(row)
     return [_Group(column, text, np.array(rows)) for (column, text, _), rows in members.items() if len(rows) > 1]
@@ -186,14 +204,15 @@ class _Namer:
                 return _Leaning(STYLE, -1.0 if loadings[choice] < 0 else 1.0)
             if turns == 1 and np.abs(ends).max() >= _NAMING_END_SHARE * abs(loadings[choice]):
                 choice = steps[0] if abs(ends[0]) >= abs(ends[1]) else steps[-1]
+        choice = _affirmative(question, steps, loadings, choice)
         option = shortened(question.options[choice], _LONGEST_OPTION)
         return _Leaning(f'"{option}"', -1.0 if loadings[choice] < 0 else 1.0)
 
     def _group_topic(self, group: _Group, room: int) -> str:
         """The context value or the grid's stem, cut to fit. It is empty for a stem that names no topic."""
         if group.column:
-            if len(whole := f"when {group.column} is {group.text}") <= room:
-                return whole
+            if len(f"when {group.column} is {group.text}") <= room:
+                return f'when {group.column} is "{group.text}"'
             return group.text if len(group.text) <= room else _phrase(group.text, room, self._rarity)
         # The leaning already says what the scale is about.
         scale_words = content_words(" ".join(self._questions[group.rows[0]].options))
@@ -223,6 +242,16 @@ class _Namer:
         return 0 if word.isdigit() else self._rarity(word) * math.sqrt(self._word_strengths[word])
 
 
+def _affirmative(question: Question, steps: Sequence[int], loadings: Floats, choice: int) -> int:
+    """The other end of the scale, if that moves about as much and spares a name such as "lower on Disagree"."""
+    if not steps or choice not in (steps[0], steps[-1]) or not (question.ordered or len(steps) == 2):
+        return choice
+    other = steps[0] + steps[-1] - choice
+    is_opposite = -loadings[other] * np.sign(loadings[choice]) >= _NAMING_END_SHARE * abs(loadings[choice])
+    is_plainer = _NEGATION.search(question.labels[choice]) and not _NEGATION.search(question.labels[other])
+    return other if is_plainer and is_opposite else choice
+
+
 def _subject(question: Question) -> str:
     """The part of the wording that says what a question is about. An item such as "(2 of 4)" needs its stem."""
     has_words = any(map(str.isalpha, content_words(question.item)))
@@ -232,7 +261,8 @@ def _subject(question: Question) -> str:
 
 
 def _phrase(text: str, room: int, weight: Callable[[str], float]) -> str:
-    return next(iter(key_phrases(text, room, weight)), shortened(text, room - len(ELLIPSIS)))
+    telling = (phrase for phrase in key_phrases(text, room, weight) if set(telling_words(phrase)) - _VAGUE_WORDS)
+    return next(telling, shortened(text, room - len(ELLIPSIS)))
 
 
 def _with_verb(phrase: str, text: str, room: int) -> str:

@@ -1,5 +1,6 @@
 """Finds types of people from their personas' statements, and gives each type a name and a persona."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import product
@@ -14,6 +15,7 @@ from narriva.embedded.grouping import Grouping
 from narriva.embedded.levels import levels_of, values_of
 from narriva.embedded.scopes import Scope
 from narriva.embedded.standing import trait_levels
+from narriva.embedded.trait_names import in_words
 from narriva.embedded.writer import HABITS_HEADING, TRAITS_HEADING
 from narriva.errors import NarrivaError
 from narriva.personas.statements import Statement, render
@@ -27,11 +29,12 @@ _MOST_QUESTIONS = 200
 _COMPONENTS = 6
 _MOST_HABITS = 8
 _HABIT_TOTAL = 20
+_EXPECTED_COUNT = re.compile(rf'(?<=") \((\d+)(?: of {_HABIT_TOTAL})?\)(?=, then "|\.$)', re.MULTILINE)
 _MARKED_TRAIT = 0.4
 """In standard deviations of the trait."""
 _MARKED_SHARE = 0.05
 Spellings = tuple[str, ...]
-"""One phrase or name under each name that its traits have had, the first name first and the current one last."""
+"""One phrase or name under each name that its traits have had. The first identifies it, and the last is shown."""
 
 
 @dataclass(frozen=True)
@@ -124,7 +127,10 @@ class Typology:
         for place in np.argsort(-np.abs(gaps), kind="stable"):
             if abs(gaps[place]) >= _MARKED_TRAIT:
                 trait, direction = self._population.traits[place], "higher" if gaps[place] > 0 else "lower"
-                yield tuple(f"{direction} on {name}" for name in (*trait.earlier_names, trait.name))
+                spellings: list[str] = []
+                for name in (*trait.earlier_names, trait.name):
+                    spellings += filter(None, [f"{direction} on {name}", in_words(name, gaps[place] > 0)])
+                yield tuple(spellings)
 
     def _habits(self, members: Flags) -> list[tuple[Statement, str]]:
         """A statement and a phrase for each scope in which the members' predictions differ most from everybody's."""
@@ -148,6 +154,11 @@ class Typology:
         order = np.argsort(-np.abs(levels - TYPICAL), kind="stable")
         lines = trait_lines([self._population.traits[trait].name for trait in order], levels[order].tolist())
         return render([*((TRAITS_HEADING, line) for line in lines), *((HABITS_HEADING, str(line)) for line in habits)])
+
+
+def with_shares(persona: str) -> str:
+    """Return a type's persona with "about 70%" for "14 of 20", which a reader would take for a real count."""
+    return _EXPECTED_COUNT.sub(lambda count: f" (about {int(count[1]) / _HABIT_TOTAL:.0%})", persona)
 
 
 def _statement(scope: Scope, options: Sequence[str], shares: Floats) -> Statement:

@@ -30,6 +30,8 @@ class Types(Result):
     """How many people were counted. In a large panel they are a sample."""
     distinct: bool
     """Whether these types lie apart, and fit held-out people better than a single group does."""
+    weighted: bool
+    """Whether the survey has weights, so that a `share` need not be that of `people`."""
 
 
 class PanelTypes:
@@ -73,7 +75,7 @@ class PanelTypes:
             }
             for label, kind in enumerate(kinds)
         ]
-        return Types(described, len(rows), self.typology.are_distinct(count))
+        return Types(described, len(rows), self.typology.are_distinct(count), survey.weights is not None)
 
 
 def warn_of_unused(names: dict[str, str]) -> None:

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from narriva.embedded.phrases import abbreviations, shortened
-from narriva.embedded.trait_names import LONGEST_NAME, name_traits
+from narriva.embedded.phrases import abbreviations, shortened, typical_text
+from narriva.embedded.trait_names import LONGEST_NAME, in_words, name_traits
 from narriva.personas.statements import render, sentences
 from narriva.personas.trait_lines import parse_trait_line, trait_lines
 from narriva.surveys.question import Question
@@ -36,7 +36,7 @@ def test_a_way_of_using_the_scale_is_called_so():
 
 def test_a_trait_of_a_context_value_is_named_for_it():
     questions = [Question.of(f"May {who} see {item}?", SCALE, {"asker": who}) for who in ("Al", "Bo") for item in ITEMS]
-    assert named(questions, np.outer(np.arange(10) >= 5, RISING)) == [('when asker is Bo ("Very worried")', 1)]
+    assert named(questions, np.outer(np.arange(10) >= 5, RISING)) == [('when asker is "Bo" ("Very worried")', 1)]
 
 
 @pytest.mark.parametrize("text", ["# of apps; or sites: higher", "x" * 200, "\u0131s " * 30, "你信任" * 40, "???"])
@@ -77,3 +77,22 @@ def test_a_stem_keeps_its_verb_or_gives_way_to_the_items(stem, topic):
     scale = ("Unlikely", "Neutral", "Likely", "Very likely")
     grid = [Question(f"{stem} {item}", scale, ordered=True, stem=stem) for item in ITEMS[2:4]]
     assert named(grid, np.outer([1, 1], RISING)) == [(f'{topic} ("Very likely")', 1)]
+
+
+def test_questions_with_one_frame_are_named_for_it_and_for_the_end_that_affirms():
+    scale = ("Disagree", "Doubt it", "Partly", "Agree")
+    texts = [f"I worry about how {who} handle my data." for who in ("banks", "shops", "the police", "schools")]
+    questions = [Question(text, scale, ordered=True) for text in texts]
+    falling = np.outer(np.ones(4), [0.15, 0.05, -0.07, -0.13])
+    assert named(questions, falling) == [('I worry about how … handle my data ("Agree")', -1)]
+
+
+def test_a_level_is_put_in_words_only_for_a_name_with_an_option():
+    assert in_words('when purpose is "adverts" ("Deny")', True) == 'more "Deny" when purpose is "adverts"'
+    assert in_words('shoe size ("Yes")', False) == 'less "Yes" on shoe size'
+    assert in_words("Trust", True) is None
+
+
+def test_the_example_of_a_scale_is_the_shortest_typical_question_and_not_an_odd_one():
+    texts = [f"May {who} use your {data}?" for who in ("a bank", "your employer") for data in ("photos", "location")]
+    assert typical_text(["您是否允许", "Cookies?", *texts]) == "May a bank use your photos?"

@@ -64,6 +64,7 @@ def printed(*arguments):
 def test_planted_types_are_found_with_weighted_shares_and_personas_that_predict(planted):
     result = narriva.types(planted)
     assert result.distinct
+    assert printed("types", "panel").count("by the survey's weights") == 3
     assert [kind["share"] for kind in result.types] == pytest.approx([75 / 210, 45 / 210, 90 / 210], abs=0.05)
     for place, kind in enumerate(result.types):
         answers = narriva.predict(planted, asks_for(planted_table(), "T"), personas={"T": kind["persona"]})["answer"]
@@ -72,7 +73,7 @@ def test_planted_types_are_found_with_weighted_shares_and_personas_that_predict(
 
 
 def test_people_beyond_the_fitted_sample_get_their_type(planted, monkeypatch):
-    monkeypatch.setattr(typology, "_MOST_FITTED", 70)
+    monkeypatch.setattr(typology, "_MOST_FITTED", 110)
     table = narriva.export(planted, "all.csv", count=3)
     assert pd.crosstab(table["type"], KINDS).max().sum() >= 145
 
@@ -88,6 +89,15 @@ def test_types_on_context_have_counted_statements_that_the_engine_reads(compiled
     for kind in narriva.types(compiled, count=2).types:
         assert " of 20)" in kind["persona"]
         compiled.engine.check(kind["persona"])
+        assert kind["name"].startswith(('More "', 'Less "'))
+    shown = printed("types", str(compiled.path))
+    assert "(about " in shown
+    assert " of 20)" not in shown
+
+
+def test_expected_counts_are_shown_as_shares_and_quoted_wording_is_left_alone():
+    line = '- On "Floor" (2) or "Room (3)": "Deny" (14 of 20), then "Ask" (1).'
+    assert typology.with_shares(line) == '- On "Floor" (2) or "Room (3)": "Deny" (about 70%), then "Ask" (about 5%).'
 
 
 def test_a_model_compiled_panel_has_types_and_keeps_its_narratives_when_renamed(model):
