@@ -10,6 +10,8 @@ _NAMES = {
 }
 # With the embedded engine, no persona is the same as the crowd.
 _EMBEDDED_NAMES = {"raw_examples": "All their answers", "own_most_common": "Own most common", "crowd": "Crowd"}
+PARTS_OF_THE_MIX = ("model_alone", "embedded_alone")
+"""These read the personas, so they are no fair baselines."""
 
 
 def arm_names(engine: str) -> dict[str, str]:

@@ -17,6 +17,7 @@ from matplotlib.rcsetup import cycler
 MAIN = "#1f5f8b"
 SECOND = "#d1731f"
 MUTED = "#9aa5ad"
+COLOURS = (MAIN, SECOND, MUTED, "#3c8d5a", "#8c5aa6", "#c9a227", "#b5474f", "#4fb0c6")
 _STYLE: Any = {
     "text.parse_math": False,
     "font.size": 9.5,
@@ -26,7 +27,7 @@ _STYLE: Any = {
     "axes.titlelocation": "left",
     "legend.frameon": False,
     "svg.hashsalt": "narriva",
-    "axes.prop_cycle": cycler("color", [MAIN, SECOND, MUTED, "#3c8d5a", "#8c5aa6", "#c9a227", "#b5474f", "#4fb0c6"]),
+    "axes.prop_cycle": cycler("color", COLOURS),
 }
 
 

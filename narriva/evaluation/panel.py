@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from narriva.arm_names import PARTS_OF_THE_MIX, arm_names
 from narriva.errors import CallFailed, NarrivaError
 from narriva.evaluation import arms, scoring
 from narriva.evaluation.predictions import Predictions
@@ -64,7 +65,7 @@ class EvaluateJob:
             )
         elif manifest.evaluated:
             manifest.evaluated = LastEvaluation(None, self.by_iteration)
-        evaluation = self.score(outcome)
+        evaluation = self._with_extras(self.score(outcome), outcome.predictions)
         track(self.panel, time.monotonic() - started, _tracked(evaluation, settings))
         return evaluation
 
@@ -99,6 +100,7 @@ class EvaluateJob:
         return _Outcome(predictions.with_arms(others), checkpoints.failures)
 
     def score(self, outcome: _Outcome) -> Evaluation:
+        """The evaluation without the parts that `_with_extras` adds."""
         (predictions, failures), panel = outcome, self.panel
         seed, is_new = panel.settings.seed, predictions.new[predictions.cases.columns]
         survey = predictions.cases.survey
@@ -117,9 +119,9 @@ class EvaluateJob:
                 **summary | about_the_run,
                 known=scoring.compare_part(predictions, ~is_new, whole, seed),
                 new=scoring.compare_part(predictions, is_new, whole, seed),
-                without_flagged=scoring.compare_without_flagged(predictions, seed),
-                questions=scoring.by_question(predictions),
-                sliders=slider_scores(predictions.cases, predictions.probabilities, predictions.generation, seed),
+                without_flagged=None,
+                questions=[],
+                sliders=[],
                 raw_tokens=raw_tokens,
                 persona_tokens=persona_tokens,
                 token_reduction=1 - persona_tokens / raw_tokens,
@@ -127,6 +129,17 @@ class EvaluateJob:
                 predict_lm=self.predictor.model_name,
                 question_lm=self.predictor.question_model_name,
                 synthetic=bool(panel.manifest.origin.get("synthetic")),
+            )
+
+    def _with_extras(self, evaluation: Evaluation, predictions: Predictions) -> Evaluation:
+        """Add the scores that a report has no use for."""
+        seed = self.panel.settings.seed
+        with progress("Bootstrapping"):
+            return replace(
+                evaluation,
+                without_flagged=scoring.compare_without_flagged(predictions, seed),
+                questions=scoring.by_question(predictions),
+                sliders=slider_scores(predictions.cases, predictions.probabilities, predictions.generation, seed),
             )
 
     def _arms(self, by_iteration: bool) -> dict[str, arms.Arm]:
@@ -155,7 +168,7 @@ class EvaluateJob:
 
 
 def replay(panel: Panel) -> tuple[Evaluation, Predictions]:
-    """The evaluation with the predictions behind it, calling no model. A model's are those it last gave."""
+    """The main scores with the predictions behind them, calling no model. A model's are those it last gave."""
     last = panel.manifest.evaluated
     if not panel.models and not (last and last.question_lm):
         job = EvaluateJob(panel, True, Settings())
@@ -188,10 +201,11 @@ def replay(panel: Panel) -> tuple[Evaluation, Predictions]:
 def _tracked(evaluation: Evaluation, settings: Settings) -> TrackedEvaluation:
     """The main scores as metrics, since MLflow draws a chart for each, and all of them in a table."""
     metrics: dict[str, float | list[float]] = {
-        f"held_out_{name}": evaluation[name] for name in ("accuracy", "log_loss", "tv_complement")
+        name: evaluation[name] for name in ("accuracy", "log_loss", "tv_complement_weighted")
     }
-    for arm in (CROWD, "raw_examples"):
-        metrics[f"{arm}_accuracy"] = evaluation.baselines[arm].accuracy
+    for arm in arm_names(evaluation.engine):
+        if arm not in PARTS_OF_THE_MIX:
+            metrics[f"{arm}_accuracy"] = evaluation.baselines[arm].accuracy
     if not evaluation.respondents["prediction_failed"]:
         # A curve cannot be corrected once it is logged, so it waits for the retry.
         metrics["held_out_accuracy_by_iteration"] = [scores.accuracy for scores in evaluation.iterations.values()]

@@ -44,6 +44,8 @@ class Comparison(Scores):
     tv_ceiling: float
     """What exactly right probabilities would score on so few answers."""
     baselines: dict[str, Scores]
+    leads: dict[str, list[float]]
+    """By baseline, the personas' accuracy less its own, and the ends of that paired difference's 95% interval."""
     iterations: dict[str, Scores]
 
     def table(self) -> pd.DataFrame:

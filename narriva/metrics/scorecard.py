@@ -102,11 +102,11 @@ class Scorecard:
         batches = [self._mean_over_respondents(hits, draws, new) for draws in resamples(self.cases, new, seed)]
         return Resampled(float(point), np.concatenate(batches))
 
-    def scores(self, new: Flags, seed: int) -> dict[str, Any]:
+    def summarize(self, resampled: dict[str, Resampled]) -> dict[str, Any]:
         """Every score as a plain number, or None where it does not apply; and their 95% `intervals`."""
         scores: dict[str, float | None] = {}
         intervals = {}
-        for name, score in self.resample(new, seed).items():
+        for name, score in resampled.items():
             scores[name] = score.point if np.isfinite(score.point) else None
             if np.isfinite(score.point):
                 highest = 1 if name.startswith(_AT_MOST_ONE) else None

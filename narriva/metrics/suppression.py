@@ -1,8 +1,18 @@
 """Hides the small cells of a table of counts, and enough others that no total gives them back."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from narriva.arrays import Flags, Ints
+
+
+def groups_to_show(bases: Mapping[str, int], total: int, smallest: int) -> list[str]:
+    """Return the groups that are large enough, less the smallest if taking them from the total would leave a few."""
+    shown = [group for group, base in bases.items() if base >= smallest]
+    if shown and 0 < total - sum(bases[group] for group in shown) < smallest:
+        shown.remove(min(shown, key=bases.__getitem__))
+    return shown
 
 
 def cells_to_hide(counts: Ints, smallest: int) -> Flags:

@@ -8,6 +8,7 @@ import numpy as np
 from narriva.arrays import Flags, Floats
 from narriva.metrics.correction import wilson_interval
 from narriva.metrics.population import SMALLEST_GROUP, effective_size
+from narriva.metrics.suppression import groups_to_show
 from narriva.surveys.question import Known, Question
 from narriva.surveys.survey import Survey
 
@@ -35,7 +36,7 @@ class RealAnswers:
         subgroups, reason = [], None
         for attribute, members in groups.items():
             bases = {group: _base(weights[mask]) for group, mask in members.items()}
-            shown = _safe_to_show(bases, _base(weights))
+            shown = groups_to_show(bases, _base(weights), SMALLEST_GROUP)
             if len(shown) < np.count_nonzero(list(bases.values())):
                 reason = _SUPPRESSED
             for group in shown:
@@ -60,14 +61,6 @@ class RealAnswers:
 
 def _base(weights: Floats) -> int:
     return int(np.count_nonzero(weights))
-
-
-def _safe_to_show(bases: Mapping[str, int], total: int) -> list[str]:
-    """The groups that are large enough, less the smallest if taking them from the total would leave only a few."""
-    shown = [group for group, base in bases.items() if base >= SMALLEST_GROUP]
-    if shown and 0 < total - sum(bases[group] for group in shown) < SMALLEST_GROUP:
-        shown.remove(min(shown, key=bases.__getitem__))
-    return shown
 
 
 def _shares(choices: Floats, weights: Floats) -> dict[str, Any]:

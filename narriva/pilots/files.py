@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from textwrap import shorten
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -14,9 +14,17 @@ from narriva.pilots.shares import SimulatedQuestion
 from narriva.surveys.question import join_options
 
 _MOST_CHARTS = 12
-_MOST_SERIES = 8
 Result = Mapping[str, Any]
 """The shares and intervals of a question or of one of its subgroups, as `shares.describe` returns them."""
+
+
+class _Series(NamedTuple):
+    """A bar for each option, in one colour."""
+
+    label: str
+    question: Result
+    result: Result
+    colour: str
 
 
 def share_table(questions: Sequence[Result]) -> pd.DataFrame:
@@ -56,34 +64,61 @@ def plot(questions: Sequence[Result], path: Path, title: str) -> None:
             key = (question.get("compare") or index, *question["options"])
             wordings_by_chart.setdefault(key, []).append(question)
     charts = list(wordings_by_chart.values())[:_MOST_CHARTS]
-    heights = [_chart_height(wordings) for wordings in charts]
+    colours = _group_colours([wordings[0] for wordings in charts if len(wordings) == 1])
+    series_by_chart = [_series(wordings, colours) for wordings in charts]
+    heights = [_chart_height(series) for series in series_by_chart]
     with plots.stacked(path, heights or [1], title) as all_axes:
-        for axes, wordings in zip(all_axes, charts, strict=False):
-            _draw_chart(axes, wordings)
+        for axes, wordings, series in zip(all_axes, charts, series_by_chart, strict=False):
+            _draw_chart(axes, _chart_title(wordings), series)
 
 
-def _chart_height(wordings: Sequence[Result]) -> float:
-    inches_per_option = 0.1 + 0.13 * len(_series(wordings))
-    return 1.0 + len(wordings[0]["options"]) * inches_per_option
+def _group_colours(questions: Sequence[Result]) -> dict[tuple[str, str], str]:
+    """Return a colour for each of the first subgroups, by attribute and group. The first colour is everybody's."""
+    subgroups = (subgroup for question in questions for subgroup in question.get("subgroups", ()))
+    keys = dict.fromkeys((subgroup["attribute"], subgroup["group"]) for subgroup in subgroups)
+    return dict(zip(keys, plots.COLOURS[1:], strict=False))
 
 
-def _draw_chart(axes: Any, wordings: Sequence[Result]) -> None:
-    options = wordings[0]["options"]
+def _series(wordings: Sequence[Result], group_colours: Mapping[tuple[str, str], str]) -> list[_Series]:
+    if len(wordings) > 1:
+        named = zip(variant_names(wordings), wordings, plots.COLOURS, strict=False)
+        return [_Series(name, wording, wording, colour) for name, wording, colour in named]
+    [question] = wordings
+    series = [_Series("Everybody", question, question, plots.MAIN)]
+    for subgroup in question.get("subgroups", ()):
+        if colour := group_colours.get((subgroup["attribute"], subgroup["group"])):
+            series.append(_Series(subgroup["group"], question, subgroup, colour))
+    return series
+
+
+def _chart_title(wordings: Sequence[Result]) -> str:
+    """The question or, for compared wordings that differ, the first of them and their group's name."""
+    first = wordings[0]
+    if all(wording["text"] == first["text"] for wording in wordings):
+        return str(first["text"])
+    return f"Compared wordings ({first['compare']}). The first: {first['text']}"
+
+
+def _chart_height(series: Sequence[_Series]) -> float:
+    inches_per_option = 0.1 + 0.13 * len(series)
+    return 1.0 + len(series[0].question["options"]) * inches_per_option
+
+
+def _draw_chart(axes: Any, title: str, series: Sequence[_Series]) -> None:
+    options = series[0].question["options"]
     positions = np.arange(len(options))
-    series = _series(wordings)
     thickness = 0.8 / len(series)
-    for index, (name, result) in enumerate(series):
+    for index, (label, question, result, colour) in enumerate(series):
         axes.barh(
             positions - 0.4 + thickness * (index + 0.5),
             result["shares"],
             thickness,
+            color=colour,
             xerr=np.abs(np.array([result["low"], result["high"]]) - result["shares"]),
-            label=f"{shorten(name, 40, placeholder='…')} ({_base(result, wordings[min(index, len(wordings) - 1)])})",
+            label=f"{shorten(label, 40, placeholder='…')} ({_base(result, question)})",
             error_kw={"lw": 0.8},
         )
     axes.set_yticks(positions, [plots.wrap_label(option, limit=60, width=30) for option in options])
-    same_text = len({wording["text"] for wording in wordings}) == 1
-    title = wordings[0]["text"] if same_text else wordings[0]["compare"]
     axes.set(title=plots.wrap_label(title, limit=170, width=90), xlim=(0, 1), ylim=(len(options) - 0.5, -0.5))
     axes.xaxis.set_major_formatter("{x:.0%}")
     axes.legend(loc="upper left", bbox_to_anchor=(1, 1), fontsize=8)
@@ -92,17 +127,6 @@ def _draw_chart(axes: Any, wordings: Sequence[Result]) -> None:
 def _base(result: Result, question: Result) -> str:
     """Say what stands behind a series of bars. A corrected pilot has no `asked`, and rests on real answers."""
     return f"{result['base']:,} {'real answers' if question.get('asked', True) else 'personas, estimated'}"
-
-
-def _series(wordings: Sequence[Result]) -> list[tuple[str, Result]]:
-    """Return the name and the result of each series of bars in one chart."""
-    if len(wordings) > 1:
-        series = list(zip(variant_names(wordings), wordings, strict=True))
-    else:
-        [question] = wordings
-        series = [("Everybody", question)]
-        series += [(subgroup["group"], subgroup) for subgroup in question.get("subgroups", ())]
-    return series[:_MOST_SERIES]
 
 
 def variant_names(wordings: Sequence[Result]) -> list[str]:

@@ -17,6 +17,8 @@ from narriva.metrics.cases import Cases
 from narriva.metrics.individual import reliability
 from narriva.reporting.baselines import Baseline
 
+_VISIBLE_CHANGE = 0.01
+
 
 def draw_all(
     evaluation: Evaluation,
@@ -31,13 +33,15 @@ def draw_all(
         "people": _image(lambda axes: plots.spread(axes, accuracies[PERSONA])),
         "calibration": _image(partial(_draw_calibration, cases, probabilities)),
         "shares": _image(partial(_draw_shares, questions)),
-        "iterations": _image(partial(_draw_iterations, evaluation)),
     }
+    if _changes_by_iteration(evaluation):
+        images["iterations"] = _image(partial(_draw_iterations, evaluation))
+    overlap_title = "1 - TVD" if cases.survey.weights is None else "1 - TVD, weighted"
     for kind, baselines in baselines_by_kind.items():
         arms = {"Persona": evaluation[kind], **{baseline.label: baseline.scores for baseline in baselines}}
         height = 0.6 + 0.3 * len(arms)
         images[f"{kind}_accuracy"] = _image(partial(_draw_bars, arms, "accuracy", "Accuracy"), height)
-        images[f"{kind}_shares"] = _image(partial(_draw_bars, arms, "tv_complement_weighted", "1 - TVD"), height)
+        images[f"{kind}_shares"] = _image(partial(_draw_bars, arms, "tv_complement_weighted", overlap_title), height)
     return images
 
 
@@ -64,6 +68,11 @@ def _draw_shares(questions: list[dict[str, Any]], axes: Any) -> None:
     predicted = np.concatenate([question["predicted"] for question in questions])
     _draw_diagonal(axes, "Every option of every question", "Real share", "Predicted share")
     axes.scatter(real, predicted, 10, alpha=0.4, linewidth=0, rasterized=True)
+
+
+def _changes_by_iteration(evaluation: Evaluation) -> bool:
+    curves = evaluation.generation_accuracy, [scores.accuracy for scores in evaluation.iterations.values()]
+    return any(np.ptp(curve) >= _VISIBLE_CHANGE for curve in curves if curve)
 
 
 def _draw_iterations(evaluation: Evaluation, axes: Any) -> None:

@@ -9,7 +9,7 @@ from narriva.errors import NarrivaError
 from narriva.evaluation.panel import replay
 from narriva.evaluation.predictions import Predictions
 from narriva.evaluation.results import Evaluation
-from narriva.evaluation.scoring import PERSONA
+from narriva.evaluation.scoring import PERSONA, accuracy_without_flagged
 from narriva.metrics.population import SMALLEST_GROUP
 from narriva.outputs import Outputs
 from narriva.panels.summary import Summary, summarize
@@ -68,14 +68,19 @@ def _scores(panel: Panel, evaluation: Evaluation, predictions: Predictions) -> d
     probabilities = predictions.probabilities[PERSONA]
     questions = tables.question_rows(predictions)
     accuracies = tables.respondent_accuracies(cases, predictions.probabilities)
-    overall = baselines.paired(evaluation, predictions, evaluation.engine, seed)
-    by_kind = baselines.by_kind(evaluation, predictions, overall, seed)
+    engine, people = evaluation.engine, evaluation.respondents["scored"]
+    overall = baselines.paired(evaluation, engine, people)
+    by_kind = {
+        kind: baselines.paired(evaluation[kind], engine, people) for kind in ("known", "new") if evaluation[kind]
+    }
     return {
         "evaluation": evaluation,
         "baselines": overall,
         "strongest": baselines.strongest(overall),
         "baselines_by_kind": by_kind,
         "charts": charts.draw_all(evaluation, by_kind, cases, probabilities, accuracies, questions),
+        "is_weighted": cases.survey.weights is not None,
+        "without_flagged": accuracy_without_flagged(predictions, seed),
         "respondent_accuracy": accuracies[PERSONA],
         "questions": questions,
         "subgroups": tables.subgroup_gaps(panel.split.survey, accuracies),

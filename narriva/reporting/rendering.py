@@ -8,6 +8,7 @@ import jinja2
 from markdown_it import MarkdownIt
 from markupsafe import Markup
 
+from narriva.embedded.typology import with_shares
 from narriva.outputs import Outputs
 from narriva.personas.persona import Persona
 
@@ -28,13 +29,19 @@ def write_page(template: str, values: Mapping[str, Any], path: Path, outputs: Ou
         percent="{:.0%}".format,
         number="{:,.0f}".format,
         score="{:.3f}".format,
-        points=lambda difference: f"{100 * difference:+.1f}",
+        points=points,
         persona=persona_html,
-        statements=lambda text: _html(_STATEMENTS, text),
+        type_persona=lambda text: _html(_STATEMENTS, with_shares(text)),
     )
     page = environment.get_template(template).render(values)
     with outputs.writing(path) as partial:
         partial.write_text(page, encoding="utf-8")
+
+
+def points(difference: float) -> str:
+    """Return a difference of shares in percentage points, with a sign unless it rounds to zero."""
+    rounded = round(100 * difference, 1)
+    return f"{rounded:+.1f}" if rounded else "0.0"
 
 
 def persona_html(persona: Persona) -> Markup:

@@ -6,14 +6,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from narriva.arrays import Floats
+from narriva.arrays import Flags, Floats
 from narriva.evaluation.predictions import Predictions
 from narriva.evaluation.scoring import CROWD, PERSONA
 from narriva.metrics.cases import Cases
 from narriva.metrics.comparison import accuracy_by_respondent, mean_row
 from narriva.metrics.individual import hits
 from narriva.metrics.population import SMALLEST_GROUP, total_variation
+from narriva.metrics.suppression import groups_to_show
 from narriva.surveys.survey import Survey
+
+_OTHERS = "Everybody else"
 
 
 def respondent_accuracies(cases: Cases, probabilities_by_arm: Mapping[str, Floats]) -> pd.DataFrame:
@@ -51,23 +54,33 @@ def question_rows(predictions: Predictions) -> list[dict[str, Any]]:
 def subgroup_gaps(survey: Survey, accuracies: pd.DataFrame) -> dict[str, list[dict[str, Any]]]:
     """Return, by attribute, each group's accuracy and its gap from everybody's.
 
-    Small groups are left out, and so is an attribute with fewer than two groups left.
+    Small groups are pooled, with the next smallest if the total would give them away. An attribute with fewer than two
+    rows is left out.
     """
     rows = [survey.rows[respondent] for respondent in accuracies.index]
-    overall_accuracy = accuracies[PERSONA].mean()
     groups_by_attribute = {}
     for attribute, values in survey.attributes.items():
-        groups = []
         labels = np.array(values)[rows]
-        for label in survey.groups(attribute):
-            members = accuracies[labels == label]
-            if len(members) >= SMALLEST_GROUP:
-                means = {"crowd": members[CROWD].mean(), "accuracy": members[PERSONA].mean()}
-                gap = mean_row("gap", (members[PERSONA] - overall_accuracy).to_numpy())
-                groups.append({"group": label, "n": len(members), **means, **gap})
+        bases = {label: int((labels == label).sum()) for label in survey.groups(attribute)}
+        shown = groups_to_show(bases, len(rows), SMALLEST_GROUP)
+        groups = [(label, labels == label) for label in shown]
+        if (is_other := ~np.isin(labels, shown)).any():
+            groups.append((_OTHERS, is_other))
         if len(groups) > 1:
-            groups_by_attribute[attribute] = groups
+            groups_by_attribute[attribute] = [_group_row(label, accuracies, members) for label, members in groups]
     return groups_by_attribute
+
+
+def _group_row(label: str, accuracies: pd.DataFrame, is_member: Flags) -> dict[str, Any]:
+    members = accuracies[is_member]
+    gap = mean_row("gap", (members[PERSONA] - accuracies[PERSONA].mean()).to_numpy())
+    return {
+        "group": label,
+        "n": len(members),
+        "crowd": members[CROWD].mean(),
+        "accuracy": members[PERSONA].mean(),
+        **gap,
+    }
 
 
 def _weighted_shares(cases: Cases, probabilities: Floats) -> Floats:

@@ -68,6 +68,7 @@ def test_scores_are_given_with_and_without_flagged_people():
     found = narriva.evaluate(narriva.compile(privacy_export(), candidates=1, iterations=1))
     assert found["respondents"]["scored"] == 38
     assert 0 < found["answers"] - found["without_flagged"]["answers"] <= 9
+    assert f"accuracy is {found['without_flagged']['accuracy']:.3f}" in narriva.report(found["panel"]).read_text()
 
 
 def test_a_copy_for_sharing_has_the_personas_and_holds_no_answers_attributes_replies_or_ids(model):

@@ -18,6 +18,11 @@ QUESTIONS = tuple(Question(f"Q{n}", tuple("abcd"[:size]), ordered=n < 2) for n, 
 KNOWN = np.zeros(3, dtype=bool)
 
 
+def scores_of(cases, chances, new):
+    scorecard = Scorecard(cases, chances)
+    return scorecard.summarize(scorecard.resample(new, 0))
+
+
 def made(seed=0, size=60):
     """A survey with skips and weights, and arbitrary predictions for it."""
     rng = np.random.default_rng(seed)
@@ -32,7 +37,7 @@ def scored():
     each = cases.cells.split(chances)
     table = pd.DataFrame({"person": cases.rows, "question": cases.columns, "real": cases.choices, "chances": each})
     table = table.assign(top=[own.argmax() for own in each], weight=cases.survey.weights[cases.rows])
-    return Scorecard(cases, chances).scores(KNOWN, 0), table, [own for _, own in table.groupby("question")]
+    return scores_of(cases, chances, KNOWN), table, [own for _, own in table.groupby("question")]
 
 
 def test_accuracy_and_log_loss_are_means_over_respondents(scored):
@@ -79,7 +84,7 @@ def test_distances_along_a_scale_use_ordered_questions_only(scored):
 def test_without_an_ordered_scale_those_scores_are_absent():
     cases, chances = made()
     unordered = replace(cases.survey, questions=tuple(replace(q, ordered=False) for q in QUESTIONS))
-    scores = Scorecard(Cases.of(unordered), chances).scores(KNOWN, 0)
+    scores = scores_of(Cases.of(unordered), chances, KNOWN)
     assert [scores[name] for name in ("mee", "wasserstein", "rps")] == [None] * 3
 
 
@@ -93,9 +98,7 @@ def test_the_interval_is_that_of_scipys_bootstrap(scored):
 def test_an_interval_on_new_questions_includes_the_luck_of_which_were_asked():
     cases, _ = made(size=300)
     chances = cases.indicators(np.where(cases.columns == 0, cases.choices, (cases.choices + 1) % 2))
-    known, new = (
-        np.ptp(Scorecard(cases, chances).scores(flags, 0)["intervals"]["accuracy"]) for flags in (KNOWN, ~KNOWN)
-    )
+    known, new = (np.ptp(scores_of(cases, chances, flags)["intervals"]["accuracy"]) for flags in (KNOWN, ~KNOWN))
     assert new > 5 * known
 
 

@@ -3,6 +3,7 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -11,8 +12,10 @@ from narriva import NarrivaError
 from narriva.evaluation.panel import replay
 from narriva.metrics.comparison import accuracy_by_respondent
 from narriva.personas.persona import Persona
-from narriva.reporting import baselines, methods
-from narriva.reporting.rendering import persona_html
+from narriva.reporting import baselines, methods, tables
+from narriva.reporting.rendering import persona_html, points
+from narriva.surveys.question import Question
+from narriva.surveys.survey import Survey
 from tests.browser import browser_page
 from tests.tables import small_table
 
@@ -36,7 +39,7 @@ def grouped_panel(tmp_path_factory):
     table = small_table(80)
     number = table["respondent"].str[-3:].astype(int)
     table["question"] = HOSTILE + table["question"]
-    table["village"] = number.map(lambda n: "Tinyplace" if n <= 4 else "<b>North</b>" if n % 2 else "South")
+    table["village"] = number.map(lambda n: "Tinyplace" if n <= 4 else "South" if n % 2 else "<b>North</b>")
     out = tmp_path_factory.mktemp("grouped") / "panel"
     return narriva.compile(table.assign(weight=1 + number % 2), out, candidates=1, iterations=2, limit=60)
 
@@ -59,6 +62,10 @@ def test_a_report_names_nobody_and_no_small_group_and_tells_how_to_repeat_the_ru
     text = narriva.report(grouped_panel).read_text()
     assert not re.search(f"synthetic-0|Tinyplace|<script>doc|<img src=x|<b>North|https?:|{grouped_panel.path}", text)
     assert "&lt;b&gt;North" in text
+    assert "Everybody else" in text
+    assert "TVD, weighted<th>" in text
+    assert "% by the survey&#39;s weights" in text
+    assert " of 20)" not in text
     survey = grouped_panel.split.survey
     weights = survey.weights[[survey.rows[name] for name in grouped_panel.personas()]]
     assert f"effective n (Kish) of {weights.sum() ** 2 / (weights**2).sum():.0f};" in text
@@ -69,7 +76,7 @@ def test_a_report_names_nobody_and_no_small_group_and_tells_how_to_repeat_the_ru
 @pytest.mark.slow
 def test_the_headline_takes_the_strongest_baseline_with_a_paired_difference(grouped_panel):
     evaluation, predictions = replay(grouped_panel)
-    rows = baselines.paired(evaluation, predictions, "embedded", 0)
+    rows = baselines.paired(evaluation, "embedded", 60)
     assert baselines.strongest(rows)[0].scores.accuracy == max(row.scores.accuracy for row in rows)
     accuracy = {arm: accuracy_by_respondent(predictions.cases, p) for arm, p in predictions.probabilities.items()}
     for row in rows:
@@ -77,6 +84,39 @@ def test_the_headline_takes_the_strongest_baseline_with_a_paired_difference(grou
         assert row.difference == pytest.approx(differences.mean())
         assert row.high - row.low == pytest.approx(2 * 1.96 * differences.sem(), rel=0.15)
         assert (row.verdict == "within noise") == (row.low <= 0 <= row.high)
+
+
+@pytest.mark.parametrize(
+    ("sizes", "rows"),
+    [
+        ({"a": 20, "b": 15, "c": 3}, {"a": 20, "Everybody else": 18}),
+        ({"a": 20, "b": 15, "": 1}, {"a": 20, "Everybody else": 16}),
+        ({"a": 20, "b": 15, "c": 6, "d": 6}, {"a": 20, "b": 15, "Everybody else": 12}),
+        ({"a": 20, "b": 15}, {"a": 20, "b": 15}),
+        ({"a": 20, "b": 3}, {}),
+    ],
+)
+def test_no_small_group_s_accuracy_follows_from_the_others_and_the_total(sizes, rows):
+    labels = tuple(label for label, size in sizes.items() for _ in range(size))
+    names = tuple(f"P{number}" for number in range(len(labels)))
+    survey = Survey(names, (Question.of("Share?", "Yes|No"),), np.zeros((len(names), 1), dtype=np.int8))
+    accuracies = pd.DataFrame({"persona": 0.5, "crowd": 0.5}, index=names)
+    gaps = tables.subgroup_gaps(replace(survey, attributes={"group": labels}), accuracies)
+    assert {row["group"]: row["n"] for row in gaps.get("group", [])} == rows
+
+
+def test_a_difference_that_rounds_to_zero_has_no_sign():
+    assert [points(value) for value in (-0.0004, 0.0004, -0.012, 0.012)] == ["0.0", "0.0", "-1.2", "+1.2"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("fit", "is_drawn"), [([0.8, 0.801], False), ([0.7, 0.8], True)])
+def test_iterations_are_drawn_only_if_they_change_accuracy(grouped_panel, monkeypatch, fit, is_drawn):
+    evaluation, predictions = replay(grouped_panel)
+    changed = replace(evaluation, generation_accuracy=fit, iterations={})
+    monkeypatch.setattr("narriva.reporting.page.replay", lambda _: (changed, predictions))
+    text = narriva.report(grouped_panel).read_text()
+    assert ("Accuracy after each iteration" in text, "no curve to show" in text) == (is_drawn, not is_drawn)
 
 
 def test_a_persona_gets_headings_and_lists_but_no_links_images_or_markup():
@@ -93,7 +133,11 @@ def test_a_desktop_shows_the_report_with_no_request_and_finds_questions_and_pers
     page.goto(with_personas.as_uri())
     assert [url for url in requests if not url.startswith("data:")] == [with_personas.as_uri()]
     assert page.title() == "Narriva report: panel"
-    assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True] * 6
+    assert (
+        page.evaluate("[...document.images].map(image => image.naturalWidth > 0)")
+        == [True] * page.locator("img").count()
+        != []
+    )
     assert page.get_by_text(HOSTILE.strip()).first.is_visible()
     assert page.locator(".type").count() > 1
     page.screenshot(path=kept("desktop.png"), full_page=True)
@@ -106,6 +150,11 @@ def test_a_desktop_shows_the_report_with_no_request_and_finds_questions_and_pers
     assert page.inner_text("#questions output") == f"{large} of {len(bases)} questions"
     page.fill("#questions [type=search]", "PHOTOS")
     assert 0 < page.locator(".question:visible").count() < large
+    page.fill("#questions [type=number]", "1")
+    page.fill("#questions [type=search]", "photos  bank")
+    assert 0 < page.locator(".question:visible").count() <= 2
+    page.fill("#questions [type=search]", "crowd")
+    assert page.locator(".question:visible").count() == 0
     page.fill("#personas input", page.locator(".persona summary").last.inner_text())
     assert page.locator(".persona:visible").count() == 1
     assert page.inner_text("#personas output") == "1 of 60 personas"

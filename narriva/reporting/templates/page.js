@@ -2,17 +2,19 @@
 for (const finder of document.querySelectorAll(".finder")) {
   const list = finder.querySelector(".list");
   const items = [...list.children];
-  const texts = new Map(items.map(item => [item, item.textContent.toLowerCase()]));
+  // A question is found by its wording, and not by the labels of its scores.
+  const searched = item => item.querySelector(".wording") ?? item;
+  const texts = new Map(items.map(item => [item, searched(item).textContent.toLowerCase()]));
   const search = finder.querySelector("[type=search]");
   const leastBase = finder.querySelector("[type=number]");
   const order = finder.querySelector("select");
   const count = finder.querySelector("output");
 
   const filter = () => {
-    const words = search.value.trim().toLowerCase();
+    const words = search.value.toLowerCase().split(/\s+/);
     for (const item of items) {
       const isTooSmall = leastBase !== null && Number(item.dataset.base) < Number(leastBase.value);
-      item.hidden = isTooSmall || !texts.get(item).includes(words);
+      item.hidden = isTooSmall || !words.every(word => texts.get(item).includes(word));
     }
     const shown = items.filter(item => !item.hidden).length;
     count.value = `${shown.toLocaleString("en")} of ${items.length.toLocaleString("en")} ${count.dataset.noun}`;
