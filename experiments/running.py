@@ -16,7 +16,7 @@ from narriva.experiments.lab import Finding, Lab
 from narriva.jobs import spending, writing
 from narriva.jobs.checkpoints import Checkpoints
 from narriva.jobs.forgotten import enrol
-from narriva.jobs.tracked_runs import cost_metrics, describe_run, method_texts
+from narriva.jobs.tracked_runs import cost_metrics, describe_run, folder_key, method_texts
 from narriva.models.naming import withholds_sensitive
 from narriva.models.rehearsal import Rehearsal
 from narriva.outputs import Outputs, set_aside_unlisted
@@ -30,6 +30,8 @@ from narriva.surveys.survey import Survey
 from narriva.surveys.tables import Source
 from narriva.surveys.writing import write_table
 from narriva.tracking import Run, Tracker
+
+_MAIN_METRICS = ("accuracy", "tv_complement_weighted")
 
 
 class Design(NamedTuple):
@@ -122,6 +124,7 @@ class StudyJob:
         outputs.check(self.out / f"{self.name}.csv", self.out / f"{self.name}.png")
         with folder.writing(), spending.calling(folder, settings):
             enrol(self.lab.survey, folder)
+            key = folder_key(folder)
             finding = self.design.run(replace(self.lab, checkpoints=checkpoints))
         engine = ", ".join(dict.fromkeys(lm.model for lm in settings.lms.values())) or "embedded"
         if settings.question_model:
@@ -137,7 +140,7 @@ class StudyJob:
             failures=checkpoints.failures,
             spending=folder.calls.spending(),
         )
-        self._track(study, time.monotonic() - started)
+        self._track(study, key, time.monotonic() - started)
         return study
 
     def _rehearse(self, rehearsal: Rehearsal) -> None:
@@ -159,7 +162,7 @@ class StudyJob:
             finding.draw(axes)
         return path
 
-    def _track(self, study: Study, seconds: float) -> None:
+    def _track(self, study: Study, folder: object, seconds: float) -> None:
         """Log a parent run with the tables and the figure, and a child for each arm."""
         lab, is_private = self.lab, self.design.arms_are_private
         recipe = writing.recipe_of(lab.settings, lab.survey)
@@ -169,18 +172,32 @@ class StudyJob:
             "question_lm": lab.settings.question_model.model if lab.settings.question_model else None,
             "target_fingerprint": lab.target.fingerprint if lab.target else None,
         }
-        labels = [study.name, f"n={lab.limit}"] if lab.limit else [study.name]
-        run = describe_run(labels, recipe, lab.survey.origin, parameters, key=recipe.template)
+        labels = [study.name, f"out={self.out.resolve().name}"]
+        if lab.limit:
+            labels.append(f"n={lab.limit}")
+        run = describe_run(labels, recipe, lab.survey.origin, parameters, key=(folder, recipe.template))
         files = [] if is_private else [Path(file) for file in study.files]
-        metrics = {**cost_metrics(study.spending), "failed_respondents": len(study.failures)}
+        scores = {str(arm): _metrics(row) for arm, row in study.table.iterrows()}
+        persona = {} if is_private else scores.get("persona", {})
+        metrics = {**cost_metrics(study.spending), **{name: persona.get(name) for name in _MAIN_METRICS}}
+        figures = pd.Series({"failed": len(study.failures), **study.spending}, name="value", dtype=object)
+        texts = {**method_texts(recipe), "summary.csv": figures.to_csv(index_label="figure")}
         tracker = Tracker()
-        parent = tracker.log(run, metrics, texts=method_texts(recipe), files=files, seconds=seconds)
-        for number, (arm, row) in enumerate(study.table.iterrows(), 1):
-            label = f"theme {number}" if is_private else str(arm)
-            scores = {
-                str(name): value
-                for name, value in row.dropna().items()
-                if isinstance(value, int | float) and not str(name).endswith(("_low", "_high"))
-            }
+        parent = tracker.log(run, metrics, texts=texts, files=files, seconds=seconds)
+        for number, (arm, arm_metrics) in enumerate(scores.items(), 1):
+            label = f"theme {number}" if is_private else arm
             child = Run(digest(run.key, label), label, {**run.parameters, "arm": label}, run.dataset, parent)
-            tracker.log(child, scores)
+            tracker.log(child, arm_metrics)
+
+
+def _metrics(row: pd.Series) -> dict[str, float]:
+    """An arm's scores under the names that a panel's have, so that MLflow draws them in the same charts."""
+    scores = {str(name): value for name, value in row.dropna().items() if isinstance(value, int | float)}
+    metrics = {
+        name: value
+        for name, value in scores.items()
+        if not name.endswith(("_low", "_high")) and not name.startswith("tv_complement")
+    }
+    if "tv_complement" in scores:
+        metrics["tv_complement_weighted"] = scores.get("tv_complement_weighted", scores["tv_complement"])
+    return metrics

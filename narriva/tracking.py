@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from narriva.errors import Pending, RunStopped
+from narriva.interrupts import raising_on_termination
 from narriva.settings import without_secrets
 from narriva.storage import mlruns
 
@@ -92,10 +93,10 @@ class Tracker:
     @contextmanager
     def running(self, run: Run, texts: Mapping[str, str]) -> Iterator[str | None]:
         """Show the run as running within the block, and yield its id. Its status then says how the block ended."""
-        run_id = self.log(run, {}, texts=texts, status="RUNNING")
         started, status = time.monotonic(), "FAILED"
         try:
-            yield run_id
+            with raising_on_termination():
+                yield self.log(run, {}, texts=texts, status="RUNNING")
             status = "FINISHED"
         except Pending:
             status = "SCHEDULED"

@@ -1,18 +1,15 @@
 """Open the tracked runs in MLflow's UI."""
 
 import os
-import signal
 import socket
 import sqlite3
 import subprocess
 import sys
-import threading
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 from narriva.errors import NarrivaError
+from narriva.interrupts import raising_on_termination
 from narriva.settings import DEFAULT_UI_PORT
 from narriva.storage import mlruns
 from narriva.tracking import experiment_name, shown_uri, tracking_uri
@@ -35,7 +32,7 @@ def ui(port: int = DEFAULT_UI_PORT) -> None:
     command += ["--uvicorn-opts", "--no-access-log --log-level warning"]
     # By environment, so that a password in the address does not show in the list of processes.
     settings = {"MLFLOW_BACKEND_STORE_URI": uri, "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
-    with _exit_on_sigterm(), subprocess.Popen(command, env=os.environ | settings) as server:
+    with raising_on_termination(), subprocess.Popen(command, env=os.environ | settings) as server:
         try:
             while server.poll() is None and not _is_listening(port):
                 time.sleep(0.2)
@@ -63,19 +60,6 @@ def _page_of_runs(uri: str) -> str:
         raise NarrivaError(f"The runs at {shown_uri()} cannot be read: {error.message}") from error
     page = f"experiments/{experiment.experiment_id}/runs" if experiment else "experiments"
     return f"#/{page}?workflowType=machine_learning"
-
-
-@contextmanager
-def _exit_on_sigterm() -> Iterator[None]:
-    """Turn SIGTERM into an exception, so that the server is stopped too. Only the main thread can handle signals."""
-    if threading.current_thread() is not threading.main_thread():
-        yield
-        return
-    former = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGTERM, former)
 
 
 def _repair_store() -> None:

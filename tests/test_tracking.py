@@ -1,10 +1,14 @@
+import shutil
+import signal
 from pathlib import Path
 
 import pandas as pd
 import pytest
+from click.testing import CliRunner
 from mlflow import MlflowClient
 
 import narriva
+from narriva.cli.commands import narriva as command_line
 from narriva.errors import CapReached, NarrivaError
 from narriva.programs.templates import BASIC
 from narriva.sweeps import running
@@ -33,10 +37,10 @@ def test_one_run_holds_the_settings_two_curves_a_few_scores_and_a_table_of_the_r
     [run] = runs()
     expected = {"engine": "language model", "template": "basic", "candidates": "2", "iterations": "3", "seed": "4"}
     assert run.data.params.items() >= {**expected, "temperature": "1.5", "predict_lm": model["lm"]}.items()
-    assert run.info.run_name.startswith(f"panel, n=3, {model['lm']}, candidates=2, seed=4 (")
+    assert run.info.run_name.startswith(f"panel, candidates=2, seed=4, {model['lm']}, n=3 (")
     assert run.inputs.dataset_inputs[0].dataset.digest == panel.split.survey.fingerprint
-    assert len(run.data.metrics) == 10
-    assert run.data.metrics["held_out_accuracy"] == evaluation.accuracy
+    assert len(run.data.metrics) == 12
+    assert run.data.metrics["accuracy"] == evaluation.accuracy
     assert run.data.metrics["crowd_accuracy"] == evaluation.baselines["crowd"].accuracy
     assert run.data.metrics["total_dollars"] == evaluation.spending["cost"] > 0
     assert curve(run, "fit_accuracy_by_iteration") == list(enumerate(evaluation.generation_accuracy, 1))
@@ -57,8 +61,8 @@ def test_compiling_the_rest_starts_a_run_without_the_old_scores(runs):
     narriva.compile("wave 1.csv")
     part, whole = sorted(runs(), key=lambda run: run.info.run_name)
     assert [part.info.run_name, whole.info.run_name] == ["panel, n=3 (wave 1.csv)", "panel, n=6 (wave 1.csv)"]
-    assert "held_out_accuracy" in part.data.metrics
-    assert "held_out_accuracy" not in whole.data.metrics
+    assert "accuracy" in part.data.metrics
+    assert "accuracy" not in whole.data.metrics
     assert [step for step, _ in curve(whole, "fit_accuracy_by_iteration")] == [1, 2, 3]
 
 
@@ -72,9 +76,52 @@ def test_a_runs_duration_is_the_sum_of_its_work(runs):
 
 
 @pytest.mark.slow
-def test_a_study_attaches_its_tables_and_its_figure(runs):
-    narriva.experiment("in-study", small_table(6))
-    assert set(attached(parent_of(runs()))) == {"in-study.csv", "in-study-differences.csv", "in-study.png"}
+def test_a_study_attaches_its_tables_and_shares_weighted_metrics_with_a_panel(runs):
+    table = small_table(6)
+    table["weight"] = table["respondent"].str[-1].astype(int)
+    narriva.experiment("in-study", table)
+    study = parent_of(runs())
+    assert set(attached(study)) == {"in-study.csv", "in-study-differences.csv", "in-study.png", "summary.csv"}
+    evaluation = narriva.evaluate(narriva.compile(table))
+    metrics = {run.info.run_name.partition(",")[0]: run.data.metrics for run in runs()}
+    assert evaluation.tv_complement_weighted != evaluation.tv_complement
+    for name in ("in-study", "persona", "panel"):
+        for score in ("accuracy", "tv_complement_weighted"):
+            assert metrics[name][score] == pytest.approx(evaluation[score])
+    assert metrics["panel"]["own_most_common_accuracy"] == evaluation.baselines["own_most_common"].accuracy
+
+
+@pytest.mark.slow
+def test_another_folder_or_number_of_trials_is_another_run_and_the_same_command_is_not(runs):
+    for trials, out in [(3, "a"), (3, "a"), (3, "b"), (2, "a")]:
+        narriva.sweep(small_table(), trials, out=out)
+    parents = [run for run in runs() if "mlflow.parentRunId" not in run.data.tags]
+    tables = sorted((run.info.run_name[0], len(pd.read_csv(attached(run)["sweep.csv"]))) for run in parents)
+    assert tables == [("a", 2), ("a", 3), ("b", 3)]
+    assert len(runs()) == 3 + 8
+
+
+@pytest.mark.slow
+def test_a_study_in_another_folder_or_one_made_afresh_is_another_run(runs):
+    for out in ("a", "a", "b"):
+        narriva.experiment("tokens", small_table(), out)
+    shutil.rmtree("b")
+    narriva.experiment("tokens", small_table(), "b")
+    assert sum("mlflow.parentRunId" not in run.data.tags for run in runs()) == 3
+
+
+@pytest.mark.slow
+def test_a_sweep_that_is_sent_sigterm_shows_as_killed_and_says_how_to_go_on(runs, monkeypatch):
+    def terminate(*_):
+        assert signal.getsignal(signal.SIGTERM) != signal.SIG_DFL
+        signal.raise_signal(signal.SIGTERM)
+
+    monkeypatch.setattr(running, "search", terminate)
+    small_table().to_csv("survey.csv", index=False)
+    result = CliRunner().invoke(command_line, ["sweep", "survey.csv"])
+    assert (result.exit_code, parent_of(runs()).info.status) == (143, "KILLED")
+    assert "run the same command" in result.output
+    assert signal.getsignal(signal.SIGTERM) == signal.SIG_DFL
 
 
 @pytest.mark.slow

@@ -75,7 +75,7 @@ def read(page, address, awaited, screenshot):
 
 def test_a_server_receives_scores_curves_and_the_dataset(ui):
     run = ui.runs["panel, n=8 (autumn.csv)"]
-    assert run.data.metrics["held_out_accuracy"] == ui.evaluation.accuracy
+    assert run.data.metrics["accuracy"] == ui.evaluation.accuracy
     assert len(ui.client.get_metric_history(run.info.run_id, "held_out_accuracy_by_iteration")) == 3
     assert run.inputs.dataset_inputs[0].dataset.name == "autumn.csv"
     assert {file.path for file in ui.client.list_artifacts(run.info.run_id)} == {"scores.csv", "summary.csv"}
@@ -84,12 +84,12 @@ def test_a_server_receives_scores_curves_and_the_dataset(ui):
 def test_the_printed_address_lists_runs_that_can_be_told_apart(ui, page):
     shown = read(page, ui.link, "panel, n=8 (autumn.csv)", "mlflow-runs")
     assert "panel, n=8 (spring.csv)" in shown
-    assert "sweep, n=8, over length/traits (spring.csv)" in shown
+    assert "sweep, 3 trials over length/traits, n=8 (spring.csv)" in shown
     assert ui.runs["panel, n=8 (autumn.csv)"].data.params["data_fingerprint"] in shown
 
 
 def test_the_ui_compares_a_sweeps_trials(ui, page):
-    trials = {name: run.info for name, run in ui.runs.items() if re.match(r"trial \d: length=\d+, traits=\d+$", name)}
+    trials = {name: run.info for name, run in ui.runs.items() if re.match(r"\d: length=\d+, traits=\d+$", name)}
     ids = json.dumps([trial.run_id for trial in trials.values()])
     experiments = json.dumps([next(iter(trials.values())).experiment_id])
     address = f"{ui.address}/#/compare-runs?runs={ids}&experiments={experiments}"

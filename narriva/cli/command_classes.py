@@ -7,17 +7,18 @@ import click
 
 from narriva.cli.terminal import print_result, print_text
 from narriva.errors import Pending
+from narriva.interrupts import Terminated
 
 
 class InterruptibleGroup(click.Group):
-    """A group of commands that, on Ctrl-C, says how to resume."""
+    """A group of commands that, on Ctrl-C or a signal to end, says how to resume."""
 
     def invoke(self, context: click.Context) -> Any:
         try:
             return super().invoke(context)
-        except KeyboardInterrupt:
+        except KeyboardInterrupt as interrupt:
             print_text("Interrupted. Finished work is kept; run the same command to go on.", err=True)
-            sys.exit(130)
+            sys.exit(128 + interrupt.signal_number if isinstance(interrupt, Terminated) else 130)
 
 
 class ModelCommand(click.Command):

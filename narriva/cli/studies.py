@@ -1,5 +1,6 @@
 """The commands for studies, sweeps and reports."""
 
+import math
 from typing import Any
 
 import click
@@ -115,11 +116,7 @@ def _print_differences(differences: list[Result]) -> None:
 def _print_sweep(sweep: Result) -> None:
     print_text(f"Calibration accuracy ± one standard error, by cost for one respondent (engine: {sweep['engine']}):")
     _print_trials(sweep)
-    if sweep["within_noise"]:
-        respondents = sweep["trials"][0]["respondents"]
-        print_text(f"\nOn {respondents:,} respondents, all differences are within noise. Try a higher --limit.")
-    print_text(f"\nTrial {sweep['recommended']['trial']} is the cheapest that is as good as the best:")
-    print_text(f"  {sweep['command']}")
+    print_text("\n".join(["", *sweep["notes"], f"  {sweep['command']}"]))
     print_written_files(sweep["files"])
     print_spending(sweep["spending"])
 
@@ -147,6 +144,8 @@ def _compare_with_best(trial: Result, best: Result) -> str:
         verdict = f"pruned after {trial['respondents']} respondents"
     elif trial["trial"] == best["trial"]:
         verdict = "best"
+    elif math.isclose(trial["calibration_accuracy"], best["calibration_accuracy"]):
+        verdict = "tied"
     else:
         verdict = _format_cell(trial, "gap", signed=True)
         if trial["as_good_as_best"]:
@@ -171,4 +170,4 @@ def _format_number(value: float, signed: bool) -> str:
     sign = "+" if signed else ""
     if isinstance(value, int) or abs(value) >= 10:
         return f"{value:{sign},.0f}"
-    return f"{value:{sign}.3f}"
+    return f"{value:{sign}z.3f}"

@@ -1,11 +1,13 @@
 """How a panel, a study or a sweep is named and described in MLflow."""
 
+import uuid
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from narriva.seeds import digest
 from narriva.settings import Settings, default_template
 from narriva.storage.calls import Spending
+from narriva.storage.folder import Folder
 from narriva.storage.manifest import Recipe
 from narriva.tracking import Dataset, Run
 
@@ -13,7 +15,7 @@ from narriva.tracking import Dataset, Run
 def describe_run(
     labels: Sequence[str], recipe: Recipe, origin: Mapping[str, Any], parameters: Mapping[str, object], key: object
 ) -> Run:
-    """Return a run whose name gives the labels, the models, whatever is not a default, and the survey.
+    """Return a run whose name gives the first label, whatever is not a default, the models, the rest and the survey.
 
     `parameters` add to the recipe's or replace them, and one that is None is left out. `key` tells apart runs that
     have the same parameters.
@@ -36,9 +38,15 @@ def describe_run(
         for name in ("template", *recipe.settings)
         if name in given and given[name] != getattr(defaults, name)
     }
-    name = ", ".join([*labels, *models, *setting_labels(changed)])
     # The list of runs cuts names short, and has the survey in a column of its own.
+    name = ", ".join([labels[0], *setting_labels(changed), *models, *labels[1:]])
     return Run(digest(key, given), f"{name} ({survey})", given, Dataset(survey, recipe.data))
+
+
+def folder_key(folder: Folder) -> tuple[str, str]:
+    """What keeps the runs of a study's or a sweep's folder apart from another's. The caller must be writing to it."""
+    folder.manifest.id = folder.manifest.id or uuid.uuid4().hex
+    return folder.manifest.id, folder.path.resolve().name
 
 
 def setting_labels(settings: Mapping[str, object]) -> list[str]:

@@ -13,7 +13,7 @@ from narriva.errors import NarrivaError
 from narriva.jobs import spending, writing
 from narriva.jobs.checkpoints import Checkpoints
 from narriva.jobs.forgotten import enrol
-from narriva.jobs.tracked_runs import cost_metrics, describe_run, method_texts, setting_labels
+from narriva.jobs.tracked_runs import cost_metrics, describe_run, folder_key, method_texts, setting_labels
 from narriva.models.gateway import metered
 from narriva.models.rehearsal import Rehearsal
 from narriva.optimizers.presets import PRESETS
@@ -37,7 +37,7 @@ from narriva.storage.folder import Folder
 from narriva.surveys.splits import Split
 from narriva.surveys.survey import Survey
 from narriva.surveys.tables import Source
-from narriva.sweeps import advice
+from narriva.sweeps import advice, files
 from narriva.tracking import Run, Tracker
 
 _DEFAULT_RESPONDENTS = 50
@@ -84,24 +84,27 @@ class SweepJob:
         check_range("jobs", jobs, 1, 100, whole=True)
         settings = spending.authorize(self.settings, self._rehearse)
         folder, tracker = Folder(self.out, create=True), Tracker()
-        files = [self.out / advice.TABLE, self.out / advice.FIGURE]
-        set_aside_unlisted(self.out, files)
-        outputs.check(*files)
+        paths = [self.out / files.TABLE, self.out / files.FIGURE]
+        set_aside_unlisted(self.out, paths)
+        outputs.check(*paths)
         with folder.writing():
             enrol(self.split.survey, folder)
             self._resume_from_0_2(folder)
-            run, costs = self._describe(), advice.cost_names(settings, self.space)
+            run, costs = self._describe(folder, jobs), advice.cost_names(settings, self.space)
             with tracker.running(run, method_texts(writing.recipe_of(settings, self.split.survey))) as parent:
                 trials = []
                 with spending.calling(folder, settings):
-                    for trial in self._search(Checkpoints(folder), jobs):
+                    checkpoints = Checkpoints(folder)
+                    user_point = self._user_point(checkpoints)
+                    for trial in self._search(checkpoints, user_point, jobs):
                         self._track(trial, costs, tracker, replace(run, parent=parent))
                         trials.append(trial)
-                as_run = replace(self.as_given, early_stop=self._early_stop())
-                table = advice.advise(trials, self.source, as_run, costs, self.out, outputs)
+                table = self._advise(trials, costs, user_point)
+                files.write(table, self.out, outputs)
+                table.attrs["files"] = list(map(str, paths))
                 table.attrs["spending"] = dict(spent := folder.calls.spending())
                 metrics = {"calibration_accuracy": table.attrs["best"]["calibration_accuracy"], **cost_metrics(spent)}
-                tracker.log(run, metrics, texts={"advice.txt": advice.as_text(table)}, files=files, status="RUNNING")
+                tracker.log(run, metrics, texts={"advice.txt": advice.as_text(table)}, files=paths, status="RUNNING")
         return table
 
     def _resume_from_0_2(self, folder: Folder) -> None:
@@ -126,32 +129,44 @@ class SweepJob:
         )
         return self.settings.early_stop and (self.is_from_0_2 or not is_asked)
 
-    def _describe(self) -> Run:
+    def _describe(self, folder: Folder, jobs: int) -> Run:
         recipe = writing.recipe_of(self.settings, self.split.survey)
-        labels = [self.out.resolve().name, f"n={len(self.respondents)}", f"over {'/'.join(self.space)}"]
-        key = ("sweep", self.respondents, self.space, self.base, recipe.template)
-        run = describe_run(labels, recipe, self.split.survey.origin, dict.fromkeys(self.space), key)
+        labels = [self.out.resolve().name, f"{self.trials} trials over {'/'.join(self.space)}"]
+        labels.append(f"n={len(self.respondents)}")
+        # Only the same search in the same folder goes on in the same run. `jobs` decides which points are tried.
+        key = ("sweep", folder_key(folder), jobs, self.respondents, self.space, self.base, recipe.template)
+        parameters = {**dict.fromkeys(self.space), "trials": self.trials}
+        run = describe_run(labels, recipe, self.split.survey.origin, parameters, key)
         return replace(run, parameters={**run.parameters, "early_stop": self._early_stop()})
 
     def _track(self, trial: Trial, costs: Sequence[str], tracker: Tracker, sweep: Run) -> None:
         run = replace(
             sweep,
             key=digest(sweep.key, trial.point, trial.attempted),
-            name=f"trial {trial.number}: {', '.join(setting_labels(trial.point))}",
+            name=f"{trial.number}: {', '.join(setting_labels(trial.point))}",
             parameters={**sweep.parameters, **trial.point, "respondents": trial.attempted, "pruned": trial.pruned},
         )
         metrics = {"calibration_accuracy": trial.mean(), **{name: trial.mean(name) for name in costs}}
         texts = method_texts(writing.recipe_of(replace(self.settings, **trial.point), self.split.survey))
         tracker.log(run, metrics, texts=texts, seconds=trial.seconds)
 
-    def _search(self, checkpoints: Checkpoints, jobs: int) -> Iterator[Trial]:
+    def _advise(self, trials: list[Trial], costs: Sequence[str], user_point: Point) -> pd.DataFrame:
+        base = advice.Base.of(self.split.calibration, self.respondents, int(self.split.can_calibrate.sum()))
+        as_run = replace(self.as_given, early_stop=self._early_stop())
+        file = str(self.source) if isinstance(self.source, str | Path) else "FILE"
+        return advice.Advice(trials, base, costs, as_run, user_point, file).table()
+
+    def _user_point(self, checkpoints: Checkpoints) -> Point:
+        """The value that a compile would use for each setting that is searched."""
         base = dict(self.base)
         if "traits" in self.space and "traits" not in base:
-            # The first trial has as many traits as a compile would choose.
             engine = checkpoints.engine(self.split.generation, self.settings)
             base["traits"] = len(engine.population.traits) if engine else 0
+        return {name: base[name] for name in self.space}
+
+    def _search(self, checkpoints: Checkpoints, user_point: Point, jobs: int) -> Iterator[Trial]:
         objective = partial(self._objective, checkpoints)
-        return search(objective, self.space, base, self.respondents, self.trials, jobs, self.settings.seed)
+        return search(objective, self.space, user_point, self.respondents, self.trials, jobs, self.settings.seed)
 
     def _objective(self, checkpoints: Checkpoints, points: list[Point], respondents: Sequence[str]) -> list[Outcomes]:
         jobs = {}

@@ -45,7 +45,7 @@ def test_the_main_job_keeps_to_the_contract(survey):
     assert chances[row.answer] == row.confidence == max(chances.values())
     assert narriva("load", "p", "p.jsonl") == "Personas changed: 0.\n"
     assert 'When data is "Photos"' in narriva("show", "p", "--scopes").splitlines()
-    assert "narriva compile survey.csv --length" in narriva("sweep", "survey.csv", "--trials", 2)
+    assert "  narriva compile survey.csv" in narriva("sweep", "survey.csv", "--trials", 2)
 
 
 @pytest.mark.slow
