@@ -5,6 +5,7 @@ import shlex
 from narriva.arm_names import arm_names
 from narriva.cli.panel_output import describe_engine, print_run_details
 from narriva.cli.terminal import Result, print_table, print_text
+from narriva.plurals import counted
 
 _QUESTION_KINDS = {"known": "others answered them", "new": "nobody's answers to them were seen"}
 
@@ -17,8 +18,8 @@ def print_demo(evaluation: Result, first_persona: str) -> None:
 
 
 def print_evaluation(evaluation: Result) -> None:
-    scored = evaluation["respondents"]["scored"]
-    print_text(f"{scored:,} respondents of {evaluation['panel']} ({describe_engine(evaluation)}), with 95% intervals.")
+    scored = counted(evaluation["respondents"]["scored"], "respondent")
+    print_text(f"{scored} of {evaluation['panel']} ({describe_engine(evaluation)}), with 95% intervals.")
     for kind, meaning in _QUESTION_KINDS.items():
         if scores := evaluation[kind]:
             print_text(f"\n{scores['answers']:,} held-out answers to {kind} questions ({meaning}):")

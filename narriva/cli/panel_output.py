@@ -5,6 +5,7 @@ from collections import defaultdict
 from narriva.cli.cost_output import print_spending
 from narriva.cli.doubts import print_doubts
 from narriva.cli.terminal import Result, print_text
+from narriva.plurals import counted
 
 _MAX_FAILURES_LISTED = 5
 _MISSING_RESPONDENTS = {
@@ -18,7 +19,7 @@ _MISSING_RESPONDENTS = {
 
 def print_compilation(summary: Result) -> None:
     compiled = summary["respondents"]["compiled"]
-    print_text(f"Compiled {compiled:,} personas into {summary['panel']} ({describe_engine(summary)}).")
+    print_text(f"Compiled {counted(compiled, 'persona')} into {summary['panel']} ({describe_engine(summary)}).")
     if summary["generation_accuracy"]:
         _print_fit(summary)
     if summary["templates_chosen"]:
@@ -38,7 +39,7 @@ def print_compilation(summary: Result) -> None:
 
 def print_export(export: Result) -> None:
     print_text(
-        f"Wrote {export['personas']:,} personas to {export['out']} (engine: {export['engine']}). "
+        f"Wrote {counted(export['personas'], 'persona')} to {export['out']} (engine: {export['engine']}). "
         "They are personal data."
     )
     _print_missing_respondents(export["respondents"])
@@ -51,7 +52,9 @@ def print_loaded_personas(loaded: Result) -> None:
 
 
 def print_prediction_summary(summary: Result) -> None:
-    print_text(f"Wrote {summary['predicted']:,} predictions to {summary['out']} (engine: {summary['engine']}).")
+    print_text(
+        f"Wrote {counted(summary['predicted'], 'prediction')} to {summary['out']} (engine: {summary['engine']})."
+    )
     if failed := summary["failed"]:
         print_text(f"{failed:,} more failed; the column `error` says why. Run the same command to try them again.")
 
@@ -91,10 +94,12 @@ def describe_dropped_and_flagged(summary: Result) -> list[str]:
 
 
 def _print_fit(summary: Result) -> None:
-    accuracies = ", ".join(f"{accuracy:.3f}" for accuracy in summary["generation_accuracy"])
-    print_text(
-        f"Accuracy on the generation answers, by iteration: {accuracies}. That is fit; `narriva evaluate` measures."
-    )
+    accuracies = [f"{accuracy:.3f}" for accuracy in summary["generation_accuracy"]]
+    if len(set(accuracies)) == 1:
+        fit = f"Accuracy on the generation answers: {accuracies[0]}."
+    else:
+        fit = f"Accuracy on the generation answers, by iteration: {', '.join(accuracies)}."
+    print_text(f"{fit} That is only fit; `narriva evaluate` measures prediction.")
     sentence = f"Personas average {summary['persona_characters']:,.0f} characters"
     if summary["single_answer_share"] is not None:
         sentence += f"; {summary['single_answer_share']:.0%} of statements give away one answer"

@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from narriva.outputs import Outputs
+from narriva.plurals import counted
 from narriva.result import Result
 from narriva.surveys.building import variants
 from narriva.surveys.column import ID, QUESTION, Column, Export, filled
@@ -73,7 +74,7 @@ def describe(export: Export, survey: Survey, *, demographics: bool) -> Inspectio
 
 def _summary(export: Export, questions: int, doubts: list[dict[str, Any]]) -> str:
     counts = {"respondent": len(export.rows), "closed question": questions, "doubt": len(doubts)}
-    parts = [f"{count:,} {noun}{'' if count == 1 else 's'}" for noun, count in counts.items()]
+    parts = [counted(count, noun) for noun, count in counts.items()]
     stops = " Nothing is compiled until a codebook settles the first." if doubts and doubts[0]["stops"] else ""
     return f"{export.format}: {', '.join(parts)}.{stops}"
 
