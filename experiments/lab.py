@@ -106,10 +106,9 @@ class Lab:
         """Write their personas. The embedded engine learns about people from `population`, or else `generation`."""
         settings = settings or self.settings
         population = population or generation
-        to_the_end = is_rehearsing()
         student = writing.program_for(settings, self.checkpoints.engine(population, self.settings))
-        optimizer = writing.optimizer_for(settings, to_the_end=to_the_end)
-        key = digest(generation.fingerprint, population.fingerprint, writing.method_of(settings), to_the_end)
+        optimizer = writing.optimizer_for(settings)
+        key = digest(generation.fingerprint, population.fingerprint, writing.method_of(settings), is_rehearsing())
 
         def write(respondent: str) -> dict[str, Any]:
             with metered() as meter:

@@ -113,7 +113,7 @@ class StudyJob:
         self.lab = Lab(writing.read_split(source, settings, out), settings, Checkpoints(), limit, target)
 
     def estimate(self) -> spending.Estimate:
-        return spending.estimate(self.lab.settings, self._rehearse, self.out)
+        return spending.estimate(self.lab.settings, self._rehearse, self.out, writes_personas=True)
 
     def run(self, outputs: Outputs) -> Study:
         settings = spending.authorize(self.lab.settings, self._rehearse)

@@ -10,6 +10,8 @@ from narriva.settings import DEFAULT_PRESET, PAPER_PRESET
 
 @dataclass(frozen=True)
 class Preset:
+    probes: bool
+    """Whether `early_stop` tries one or two candidates before it buys a search. See `probing.py`."""
     scorer: Scorer
     """Used where predictions are costly. Otherwise every candidate is scored in full."""
     early_stops: tuple[Stop, ...]
@@ -25,6 +27,7 @@ class Preset:
 
 PRESETS = {
     DEFAULT_PRESET: Preset(
+        probes=True,
         scorer=race,
         early_stops=(no_gain,),
         rank=shorter_of_equals,
@@ -33,6 +36,7 @@ PRESETS = {
         share_transferred=1,
     ),
     PAPER_PRESET: Preset(
+        probes=False,
         scorer=score_all,
         early_stops=(),
         rank=earlier_of_equals,

@@ -11,6 +11,7 @@ from dspy.teleprompt import Teleprompter
 from narriva.errors import NarrivaError
 from narriva.optimizers.evaluators import Metric, by_accuracy, by_metric, by_running
 from narriva.optimizers.presets import PRESETS, Preset
+from narriva.optimizers.probing import Probe
 from narriva.optimizers.scoring import Evaluator, Scored, Scorer, score_all, score_none
 from narriva.optimizers.stopping import Stop, perfect
 from narriva.optimizers.trainset import Trainset, read_trainset
@@ -27,12 +28,13 @@ class PersonaOptimizer(Teleprompter):
     """Improves one respondent's persona against their generation answers. Every persona is made by this.
 
     Args:
-        candidates: The paper's B: how many are written in each iteration.
+        candidates: The paper's B: the most that are written in each iteration.
         iterations: The paper's I: the most iterations.
         temperature: The paper's τ, for writing candidates.
         metric: `metric(example, prediction, trace=None)`, whose mean is maximised. By default, accuracy.
         seed: With the respondent, the iteration and the candidate, this decides all randomness.
-        early_stop: Whether to stop when an iteration brings no gain. A program made with `paper=True` never does.
+        early_stop: Whether to start with one candidate, and buy more only while they help. A program made with
+            `paper=True` never does. With a metric, a scorer or stops of your own, every iteration writes all B.
         scorer: Replaces the way candidates are scored. See `narriva.optimizers.scoring`.
         stops: Replace the conditions that end the loop early. See `narriva.optimizers.stopping`.
     """
@@ -56,6 +58,9 @@ class PersonaOptimizer(Teleprompter):
         self.metric = metric
         self.scorer = scorer
         self.stops = stops
+        is_default_search = early_stop and not metric and not scorer and stops is None
+        self.probe = Probe() if is_default_search else None
+        """Decides whether a search is worth its cost. Without one, every iteration writes all B candidates."""
 
     @classmethod
     def one_pass(cls, seed: int) -> "PersonaOptimizer":
@@ -86,22 +91,38 @@ class PersonaOptimizer(Teleprompter):
             state.engine = program.backend.engine_for(training.answers)
             backend = program.backend
             evaluate = self._evaluator(compiled, backend, training)
-            state.iterations = self._optimize(backend, evaluate, PRESETS[state.preset], training)
+            history = self._optimize(backend, evaluate, PRESETS[state.preset], training)
+            state.iterations = [
+                Iteration(backend.as_persona(best.persona, training.answers), best.score) for best in history
+            ]
             state.persona = replace(state.iterations[-1].persona, rules=state.persona.rules)
         return compiled
 
-    def _optimize(self, backend: Backend, evaluate: Evaluator, preset: Preset, training: Trainset) -> list[Iteration]:
-        """Algorithm 1. Returns the best persona after each iteration."""
+    def _optimize(self, backend: Backend, evaluate: Evaluator, preset: Preset, training: Trainset) -> list[Scored]:
+        """Run Algorithm 1, unless a probe finds it not worth its cost. Returns the best after each iteration."""
+        generate = partial(backend.generate, training.answers, self.settings.temperature)
+        _, seeds = self._seeds(backend, training, iteration=1)
+        if not (self.probe and preset.probes and backend.is_costly):
+            return self._search(generate(seeds), backend, evaluate, preset, training)
+        probed = self.probe(generate, evaluate, training.answers, seeds)
+        unused_seeds = seeds[probed.n_written :]
+        may_buy_more = unused_seeds or self.settings.iterations > 1
+        if not (probed.is_search_worthwhile and may_buy_more):
+            return [probed.best]
+        others = generate(unused_seeds) if unused_seeds else []
+        return self._search([probed.best.persona, *others], backend, evaluate, preset, training)
+
+    def _search(
+        self, candidates: list[str], backend: Backend, evaluate: Evaluator, preset: Preset, training: Trainset
+    ) -> list[Scored]:
+        """Algorithm 1, from the first iteration's candidates."""
         answers, temperature = training.answers, self.settings.temperature
         scorer, stops = self._scorer(backend, preset), self._stops(preset)
         history: list[Scored] = []
         best: Scored | None = None
         for iteration in range(1, self.settings.iterations + 1):
-            seed = derive(self.settings.seed, training.respondent, iteration)
-            seeds = [derive(seed, candidate) for candidate in range(self._n_candidates(backend))]
-            if best is None:
-                candidates = backend.generate(answers, temperature, seeds)
-            else:
+            seed, seeds = self._seeds(backend, training, iteration)
+            if best:
                 feedback = backend.feedback(best.persona, best.guesses, seed)
                 candidates = backend.refine(answers, best.persona, feedback, temperature, seeds)
             challengers = scorer(evaluate, _unseen(candidates, best), answers, best, seed)
@@ -111,14 +132,15 @@ class PersonaOptimizer(Teleprompter):
             history.append(best)
             if any(stop(history) for stop in stops):
                 break
-        return [Iteration(backend.as_persona(step.persona, answers), step.score) for step in history]
+        return history
 
-    def _n_candidates(self, backend: Backend) -> int:
-        """B is an upper limit, unless the user has said how candidates are to be judged, or turned early stops off."""
-        is_default_search = self.settings.early_stop and not (self.metric or self.scorer or self.stops is not None)
-        if is_default_search and backend.useful_candidates:
-            return min(self.settings.candidates, backend.useful_candidates)
-        return self.settings.candidates
+    def _seeds(self, backend: Backend, training: Trainset, iteration: int) -> tuple[int, list[int]]:
+        """The iteration's seed, and one for each candidate that it may write."""
+        n_candidates = self.settings.candidates
+        if self.probe and backend.useful_candidates:
+            n_candidates = min(n_candidates, backend.useful_candidates)
+        seed = derive(self.settings.seed, training.respondent, iteration)
+        return seed, [derive(seed, candidate) for candidate in range(n_candidates)]
 
     def _evaluator(self, module: Any, backend: Backend, training: Trainset) -> Evaluator:
         if self.metric is None:

@@ -10,6 +10,7 @@ from mlflow import MlflowClient
 import narriva
 from narriva.cli.commands import narriva as command_line
 from narriva.errors import CapReached, NarrivaError
+from narriva.programs.backends.embedded import EmbeddedBackend
 from narriva.programs.templates import BASIC
 from narriva.sweeps import running
 from narriva.tracking import Run, Tracker
@@ -174,14 +175,13 @@ def test_a_sweep_with_a_model_refuses_to_search_traits(model):
 def test_a_sweep_runs_all_the_candidates_and_iterations_that_it_is_asked(monkeypatch):
     counts = []
 
-    def count(optimizer, backend):
-        counts.append(n_candidates(optimizer, backend))
-        return counts[-1]
+    def count(backend, *arguments):
+        counts.append(len(arguments[-1]))
+        return []
 
-    n_candidates = running.PersonaOptimizer._n_candidates
-    monkeypatch.setattr(running.PersonaOptimizer, "_n_candidates", count)
+    monkeypatch.setattr(EmbeddedBackend, "refine", count)
     table = narriva.sweep(small_table(), 1, limit=1, ranges={"candidates": (2, 2), "iterations": (4, 4)})
-    assert counts == [2, 2, 2, 2]
+    assert counts == [2, 2, 2]
     assert "--no-early-stop" in table.attrs["command"]
 
 

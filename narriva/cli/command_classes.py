@@ -38,7 +38,8 @@ def _confirm_spending(estimated_cost: float) -> float:
     """Suggest a cap in dollars and return it. Abort if the user declines."""
     cap = round(max(estimated_cost * 1.5, 0.05), 2)
     click.echo(
-        f"This is a paid model. A full run is estimated at ${estimated_cost:.2f}, before any reasoning.", err=True
+        f"This is a paid model. The longest run would cost about ${estimated_cost:.2f}, before any reasoning.",
+        err=True,
     )
     click.confirm(f"Spend up to ${cap:.2f}?", abort=True, err=True)
     return cap

@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from narriva.cli.terminal import Result, print_result, print_text
+from narriva.plurals import counted
 
 if TYPE_CHECKING:
     from narriva import Estimate
@@ -16,12 +17,12 @@ def print_spending(spending: Result) -> None:
     """Print the calls, tokens and cost so far, if any model was called."""
     if not spending.get("calls"):
         return
-    calls = f"{spending['calls']:,} calls ({spending['failed_calls']:,} failed)"
+    calls = f"{counted(spending['calls'], 'call')} ({spending['failed_calls']:,} failed)"
     tokens = spending["input_tokens"] + spending["output_tokens"]
     cost = "at an unknown price" if spending["cost"] is None else f"${spending['cost']:.4f}"
     print_text(f"Spent so far: {calls}, {tokens:,} tokens, {cost}.")
     if unconfirmed := spending["unconfirmed_calls"]:
-        print_text(f"That counts {unconfirmed:,} calls of unknown usage at the most they could cost.")
+        print_text(f"That counts {counted(unconfirmed, 'call')} of unknown usage at the highest possible cost.")
     if shortened := spending["shortened_histories"]:
         print_text(
             f"Respondents whose history was shortened to fit the model's context window: {shortened:,}. "
@@ -45,14 +46,25 @@ def _print_readable_estimate(estimate: Result) -> None:
 
 
 def _print_calls_and_cost(estimate: Result) -> None:
-    has_price = estimate["cost"] is not None
-    cost = f"${estimate['cost']:.2f}" if has_price else "an unknown price"
-    tokens = f"{estimate['input_tokens']:,} input and {estimate['output_tokens']:,} output tokens"
-    print_text(f"{estimate['calls']:,} calls, {tokens}, at {cost}.")
-    print_text("That is a whole run with replies of full length, no early stop and no retries.")
+    if estimate["likely"]["calls"] < estimate["calls"]:
+        print_text(f"Likely: {_usage(estimate['likely'])}.")
+        print_text(f"At most: {_usage(estimate)}.")
+        print_text(
+            "A capable model's first persona is usually kept. The most is a whole search for every respondent. "
+            "Both count replies of full length and no retries."
+        )
+    else:
+        print_text(f"{_usage(estimate)}.")
+        print_text("That is a whole run with replies of full length, no early stop and no retries.")
     if reasoning_tokens := estimate["most_reasoning_tokens"]:
-        reasoning_cost = f" (${estimate['most_reasoning_cost']:.2f})" if has_price else ""
+        reasoning_cost = f" (${estimate['most_reasoning_cost']:.2f})" if estimate["cost"] is not None else ""
         print_text(f"This model can reason, which could add up to {reasoning_tokens:,} tokens{reasoning_cost}.")
+
+
+def _usage(usage: Result) -> str:
+    cost = "an unknown price" if usage["cost"] is None else f"${usage['cost']:.2f}"
+    tokens = f"{usage['input_tokens']:,} input and {usage['output_tokens']:,} output tokens"
+    return f"{counted(usage['calls'], 'call')}, {tokens}, at {cost}"
 
 
 def _print_places(heading: str, places: list[str]) -> None:

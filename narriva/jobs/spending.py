@@ -11,6 +11,7 @@ from narriva.models.batch import Batch
 from narriva.models.gateway import Gateway
 from narriva.models.model import Model
 from narriva.models.rehearsal import Rehearsal
+from narriva.optimizers.presets import PRESETS
 from narriva.result import Result
 from narriva.settings import Settings, without_secrets
 from narriva.storage.folder import Folder
@@ -22,16 +23,22 @@ Rehearse = Callable[[Rehearsal], object]
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Estimate(Result):
-    """For a run with no early stop, no retries, and replies of the full length."""
-
-    headline = ("calls", "input_tokens", "output_tokens", "cost")
-
+class Usage(Result):
     calls: int
     input_tokens: int
     output_tokens: int
     cost: float | None
     """In dollars, or None where a price is unknown."""
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Estimate(Usage):
+    """The most that a run uses with replies of the full length and no retries: every loop runs to its end."""
+
+    headline = ("calls", "input_tokens", "output_tokens", "cost", "likely")
+
+    likely: Usage
+    """The same if each respondent's first candidate is kept, wherever the settings allow that."""
     most_reasoning_tokens: int
     most_reasoning_cost: float
     destinations: list[str]
@@ -40,13 +47,13 @@ class Estimate(Result):
     sample_prompt: str
 
 
-def estimate(settings: Settings, rehearse: Rehearse, out: Path) -> Estimate:
-    rehearsal = _rehearsed(settings, rehearse)
+def estimate(settings: Settings, rehearse: Rehearse, out: Path, *, writes_personas: bool = False) -> Estimate:
+    likely = rehearsal = _rehearsed(settings, rehearse)
+    if writes_personas and settings.early_stop and PRESETS[settings.preset].probes:
+        likely = _rehearsed(settings, rehearse, is_worst_case=False)
     return Estimate(
-        calls=rehearsal.calls,
-        input_tokens=rehearsal.input_tokens,
-        output_tokens=rehearsal.output_tokens,
-        cost=rehearsal.cost,
+        **_usage(rehearsal),
+        likely=_usage(likely),
         most_reasoning_tokens=rehearsal.reasoning_tokens,
         most_reasoning_cost=rehearsal.reasoning_cost,
         destinations=_destinations(settings),
@@ -97,8 +104,17 @@ def _through_gateway(folder: Folder | None, settings: Settings) -> Iterator[None
         raise batch.write_requests() from None
 
 
-def _rehearsed(settings: Settings, rehearse: Rehearse) -> Rehearsal:
-    gateway, rehearsal = Gateway(replace(settings, max_cost=None)), Rehearsal()
+def _usage(rehearsal: Rehearsal) -> Usage:
+    return Usage(
+        calls=rehearsal.calls,
+        input_tokens=rehearsal.input_tokens,
+        output_tokens=rehearsal.output_tokens,
+        cost=rehearsal.cost,
+    )
+
+
+def _rehearsed(settings: Settings, rehearse: Rehearse, *, is_worst_case: bool = True) -> Rehearsal:
+    gateway, rehearsal = Gateway(replace(settings, max_cost=None)), Rehearsal(is_worst_case=is_worst_case)
     gateway.transport = rehearsal
     if settings.all_lms:
         with gateway.for_job():

@@ -12,9 +12,11 @@ from narriva.blend import Blend
 from narriva.embedded.engine import Engine
 from narriva.errors import NarrivaError
 from narriva.jobs.forgotten import without_forgotten
+from narriva.models.gateway import current_rehearsal
 from narriva.models.naming import with_models, withholds_sensitive
 from narriva.models.rehearsal import Rehearsal
 from narriva.optimizers.presets import PRESETS
+from narriva.optimizers.probing import ALWAYS_SEARCH, KEEP_THE_FIRST
 from narriva.optimizers.scoring import score_all
 from narriva.optimizers.teleprompter import PersonaOptimizer
 from narriva.programs.program import PersonaProgram
@@ -81,18 +83,23 @@ def program_for(settings: Settings, engine: Engine | None = None, blend: Blend |
     )
 
 
-def optimizer_for(settings: Settings, *, to_the_end: bool = False) -> PersonaOptimizer:
-    """`to_the_end` runs every iteration whatever the scores, as an estimate must."""
-    return PersonaOptimizer(
+def optimizer_for(settings: Settings) -> PersonaOptimizer:
+    """While a job is being estimated, the rehearsal decides how far the loop goes, since its scores mean nothing."""
+    optimizer = PersonaOptimizer(
         settings.candidates,
         settings.iterations,
         settings.temperature,
         seed=settings.seed,
         early_stop=settings.early_stop,
-        # A race takes two rounds, and with batch files every round costs a wait.
-        scorer=score_all if _writes_by_batch(settings) else None,
-        stops=() if to_the_end else None,
     )
+    if _writes_by_batch(settings):
+        # A race takes two rounds, and with batch files every round costs a wait.
+        optimizer.scorer = score_all
+    if rehearsal := current_rehearsal():
+        optimizer.stops = ()
+        if optimizer.probe:
+            optimizer.probe = ALWAYS_SEARCH if rehearsal.is_worst_case else KEEP_THE_FIRST
+    return optimizer
 
 
 def method_of(settings: Settings) -> dict[str, Any]:

@@ -17,6 +17,7 @@ from narriva.models.calls import Call
 from narriva.models.ledger import Ledger
 from narriva.models.live import Live
 from narriva.models.model import Model
+from narriva.models.rehearsal import Rehearsal
 from narriva.models.transport import Transport
 from narriva.settings import LM, Settings
 from narriva.storage.calls import CallLog, Charge, Reply
@@ -155,10 +156,15 @@ def overflows_of(respondent: str) -> set[str]:
     return gateway.overflows.get(respondent, set()) if gateway else set()
 
 
+def current_rehearsal() -> Rehearsal | None:
+    """What stands in for the models, if the running job is only being estimated."""
+    gateway = job_gateway()
+    return gateway.transport if gateway and isinstance(gateway.transport, Rehearsal) else None
+
+
 def is_rehearsing() -> bool:
     """Whether the running job is only being estimated, so that what it finds must not be kept."""
-    gateway = job_gateway()
-    return gateway is not None and not gateway.transport.is_real
+    return current_rehearsal() is not None
 
 
 def open_gateway() -> Gateway | None:

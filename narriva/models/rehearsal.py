@@ -13,7 +13,9 @@ from narriva.text import count_tokens
 class Rehearsal(Transport):
     is_real = False
 
-    def __init__(self) -> None:
+    def __init__(self, *, is_worst_case: bool = True) -> None:
+        self.is_worst_case = is_worst_case
+        """Whether every loop runs to its end. Otherwise a first candidate is kept wherever it may be."""
         self.calls = 0
         self.input_tokens = 0
         self.output_tokens = 0

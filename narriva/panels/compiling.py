@@ -59,7 +59,7 @@ class CompileJob:
         self.respondents = self._sample(begun=())
 
     def estimate(self) -> spending.Estimate:
-        return spending.estimate(self.settings, self._rehearse, self.out)
+        return spending.estimate(self.settings, self._rehearse, self.out, writes_personas=True)
 
     def run(self, *, recompile: bool, track_personas: bool) -> Panel:
         if recompile and self._stored_questions:
@@ -175,7 +175,7 @@ class CompileJob:
                 naming.rehearse_names(self.split.generation, lm)
 
     def _rehearse_personas(self, rehearsal: Rehearsal) -> None:
-        compiler = _RespondentCompiler(self.split, self.settings, None, None, to_the_end=True)
+        compiler = _RespondentCompiler(self.split, self.settings, None, None)
         personas = []
 
         def compile_one(respondent: str) -> None:
@@ -190,11 +190,9 @@ class CompileJob:
 class _RespondentCompiler:
     """Runs the teleprompter for one respondent. Worker processes each get a copy of this."""
 
-    def __init__(
-        self, split: Split, settings: Settings, engine: Engine | None, blend: Blend | None, *, to_the_end: bool = False
-    ) -> None:
+    def __init__(self, split: Split, settings: Settings, engine: Engine | None, blend: Blend | None) -> None:
         self.generation = split.generation
-        self.optimizer = writing.optimizer_for(settings, to_the_end=to_the_end)
+        self.optimizer = writing.optimizer_for(settings)
         self.split_for_choosing = None
         variants = [settings]
         if writing.template_of(settings) == BEST:

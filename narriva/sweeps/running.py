@@ -16,8 +16,6 @@ from narriva.jobs.forgotten import enrol
 from narriva.jobs.tracked_runs import cost_metrics, describe_run, folder_key, method_texts, setting_labels
 from narriva.models.gateway import metered
 from narriva.models.rehearsal import Rehearsal
-from narriva.optimizers.presets import PRESETS
-from narriva.optimizers.stopping import perfect
 from narriva.optimizers.sweep import (
     EMBEDDED_RANGES,
     LOOP_RANGES,
@@ -173,9 +171,9 @@ class SweepJob:
         for point in points:
             settings = replace(self.settings, early_stop=self._early_stop(), **point)
             optimizer = writing.optimizer_for(settings)
-            if self.is_from_0_2 and settings.early_stop:
-                # With stops of its own, the optimizer writes all B candidates, as that release did.
-                optimizer.stops = [perfect, *PRESETS[settings.preset].early_stops]
+            if self.is_from_0_2:
+                # That release always wrote all B candidates.
+                optimizer.probe = None
             engine = checkpoints.engine(self.split.generation, self.settings if self.is_from_0_2 else settings)
             name = self._job_name(settings, is_from_0_2=self.is_from_0_2)
             jobs[name] = partial(_outcome, optimizer, writing.program_for(settings, engine), self.split)
@@ -183,8 +181,8 @@ class SweepJob:
 
     def _rehearse(self, rehearsal: Rehearsal) -> None:
         costliest = {name: values.high for name, values in self.space.items() if hasattr(values, "high")}
-        settings = replace(self.settings, **costliest)
-        optimizer, student = writing.optimizer_for(settings, to_the_end=True), writing.program_for(settings)
+        settings = replace(self.settings, early_stop=self._early_stop(), **costliest)
+        optimizer, student = writing.optimizer_for(settings), writing.program_for(settings)
         with rehearsal.repeated(self.trials):
             work = partial(_outcome, optimizer, student, self.split)
             writing.rehearse_each(rehearsal, work, self.split.generation, self.respondents)

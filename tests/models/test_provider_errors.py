@@ -93,7 +93,7 @@ def in_a_reply(body):
 )
 def test_one_blocked_candidate_fails_nobody(server, model, lm, block):
     server.script = lambda request: block if len(server.requests) == 1 else arbitrary(request)
-    panel = narriva.compile(small_table(1), iterations=1, price=(1, 1), **{**model, "lm": lm})
+    panel = narriva.compile(small_table(1), iterations=1, early_stop=False, price=(1, 1), **{**model, "lm": lm})
     assert (panel.failures(), panel.spending().failed_calls, len(server.of("generate"))) == ({}, 1, 6)
 
 

@@ -8,11 +8,12 @@ import dspy
 import pytest
 
 import narriva
+from narriva.cli.cost_output import print_estimate
 from narriva.optimizers import PersonaOptimizer
 from narriva.programs import PersonaProgram
 from tests.commands import command, flags, run
 from tests.models.test_faults import FAULTS
-from tests.scripted import Say, arbitrary, completion
+from tests.scripted import Say, answer, arbitrary, completion
 from tests.tables import asks_for, small_table
 
 
@@ -24,7 +25,8 @@ def bill(server):
 @pytest.mark.parametrize("options", [{}, {"paper": True, "iterations": 2, "limit": 1}, {"holdout": "none"}])
 @pytest.mark.slow
 def test_the_estimate_sends_nothing_and_is_a_little_above_the_count(server, model, options):
-    estimate = narriva.estimate(small_table(6), **options, **model)
+    estimate = narriva.estimate(small_table(6), early_stop=False, **options, **model)
+    assert estimate.likely.calls == estimate.calls
     assert not server.requests
     assert not list(Path().iterdir())
     narriva.compile(small_table(6), early_stop=False, **options, **model)
@@ -34,6 +36,23 @@ def test_the_estimate_sends_nothing_and_is_a_little_above_the_count(server, mode
     assert estimate.sample_prompt in {r.prompt.replace("\n<template>", "\n\n<template>") for r in server.requests}
     assert estimate.destinations[0] == f"generate: openai/gpt-4o-mini at {server.url}"
     assert str(Path("panel").resolve()) in estimate.stored_in[0]
+
+
+def test_the_estimate_gives_the_likely_cost_and_the_most(server, model, capsys):
+    table = small_table(4).assign(answer=lambda rows: rows["options"].str.split("|").str[0])
+    table.loc[table.index[::25], "answer"] = "Deny"
+    estimate = narriva.estimate(table, **model)
+
+    def predict_the_first_option(request):
+        return answer(request, lambda text, options: 0) if request.kind == "choose" else arbitrary(request)
+
+    server.script = predict_the_first_option
+    narriva.compile(table, **model)
+    assert estimate.likely.calls == len(server.requests)
+    assert 1 <= estimate.likely.cost / bill(server) <= 1.25
+    assert estimate.cost > narriva.estimate(table, early_stop=False, **model).cost > 5 * estimate.likely.cost
+    print_estimate(estimate, as_json=False)
+    assert f"Likely: {len(server.requests)} calls" in capsys.readouterr().out
 
 
 def test_every_command_refuses_a_paid_model_without_a_cap(server, model):
@@ -133,7 +152,7 @@ def test_the_cap_holds_when_a_server_does_the_work_and_reports_none(server, mode
 
     server.script = script
     with pytest.raises(narriva.CapReached):
-        narriva.compile(small_table(4), **{**model, "max_cost": 0.005, "price": (0, 0.6)})
+        narriva.compile(small_table(4), early_stop=False, **{**model, "max_cost": 0.005, "price": (0, 0.6)})
     assert 0 < server.tokens[1] * 0.6e-6 <= narriva.open_panel("panel").spending().cost <= 0.005
 
 
@@ -152,5 +171,5 @@ def test_a_cap_can_cover_modules_that_are_used_by_themselves(server):
     lm = dspy.LM("openai/gpt-4o-mini", api_base=server.url, api_key="key", model_type="chat")
     examples = narriva.read_survey(small_table()).examples("synthetic-001")
     with dspy.context(lm=lm), narriva.capped(max_cost=0.003), pytest.raises(narriva.CapReached):
-        PersonaOptimizer().compile(PersonaProgram(), trainset=examples)
+        PersonaOptimizer(early_stop=False).compile(PersonaProgram(), trainset=examples)
     assert 0 < bill(server) <= 0.003

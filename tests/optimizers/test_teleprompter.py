@@ -46,8 +46,8 @@ def compile_with(server):
     return run
 
 
-def test_the_defaults_are_five_candidates_three_iterations_and_the_papers_temperatures(compile_with, server):
-    twin = compile_with(*(f"Knows {n}." for n in range(15)), size=20)
+def test_the_full_search_has_five_candidates_three_iterations_and_the_papers_temperatures(compile_with, server):
+    twin = compile_with(*(f"Knows {n}." for n in range(15)), size=20, early_stop=False)
     assert twin.persona == "Knows 14."
     stages = [(kind, len(list(group))) for kind, group in itertools.groupby(r.kind for r in server.requests)]
     assert stages == [("generate", 5), ("choose", 5), *[("feedback", 1), ("refine", 5), ("choose", 5)] * 2]
@@ -60,7 +60,7 @@ def test_the_defaults_are_five_candidates_three_iterations_and_the_papers_temper
 
 
 def test_each_stage_sees_what_the_paper_gives_it(compile_with, server):
-    compile_with("Knows 2.", "Knows 7.", "Knows 1.", "Knows 3.", candidates=2, iterations=2)
+    compile_with("Knows 2.", "Knows 7.", "Knows 1.", "Knows 3.", candidates=2, iterations=2, early_stop=False)
     generate, choose, feedback, refine = (server.of(kind)[0] for kind in ("generate", "choose", "feedback", "refine"))
     assert generate.tag("template") == str(TEMPLATES["basic"])
     assert generate.tag("answers").count("=> B") == 10
@@ -71,6 +71,34 @@ def test_each_stage_sees_what_the_paper_gives_it(compile_with, server):
     assert (refine.tag("persona"), refine.tag("feedback")) == ("Knows 7.", "Improve on Knows 7.")
     assert "Item" not in refine.prompt
     assert not any("P1" in request.prompt for request in server.requests)
+
+
+def test_by_default_a_first_candidate_that_fits_a_sample_is_kept(compile_with, server):
+    twin = compile_with("Knows 58.", size=60)
+    assert [(request.kind, len(request.questions)) for request in server.requests] == [("generate", 0), ("choose", 12)]
+    assert (twin.persona, len(twin.iterations)) == ("Knows 58.", 1)
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "kept"),
+    [(5, 6, 6), (5, 2, 5), (2, 9, 9)],
+    ids=["no clear gain", "a loss", "good enough"],
+)
+def test_a_poor_first_candidate_buys_a_second_and_no_search(compile_with, server, first, second, kept):
+    assert compile_with(f"Knows {first}.", f"Knows {second}.").persona == f"Knows {kept}."
+    assert [request.kind for request in server.requests] == ["generate", "choose"] * 2
+
+
+def test_a_second_candidate_that_clearly_helps_and_is_still_poor_buys_the_search(compile_with, server):
+    first_iteration = ["Knows 1.", "Knows 6.", "Knows 0.", "Knows 2.", "Knows 3."]
+    twin = compile_with(*first_iteration, *(f"Knows {n} now." for n in (4, 5, 10, 7, 8)))
+    assert [iteration.persona.body for iteration in twin.iterations] == ["Knows 6.", "Knows 10 now."]
+    assert (len(server.of("generate")), len(server.of("refine"))) == (5, 5)
+
+
+def test_with_a_metric_of_ones_own_every_candidate_is_written(compile_with, server):
+    compile_with("Knows 9.", "Knows 8.", candidates=2, iterations=1, metric=lambda e, p: e.answer == p.answer)
+    assert len(server.of("generate")) == 2
 
 
 def test_it_stops_at_an_accuracy_of_one(compile_with, server):
@@ -97,13 +125,15 @@ def test_ties_go_to_the_shorter(compile_with):
 def test_a_copy_of_the_answers_is_rejected_and_a_long_persona_is_cut(compile_with):
     copy = "Knows 10. " + " ".join(f"Item {n}? => B" for n in range(10))
     twin = compile_with(
-        copy, "Knows 3." + " More." * 99, candidates=2, iterations=1, program=PersonaProgram(length=100)
+        copy, "Knows 3." + " More." * 99, candidates=1, iterations=1, program=PersonaProgram(length=100)
     )
     assert twin.persona == "Knows 3." + " More." * 15
 
 
 def test_losers_of_the_heat_are_dropped_before_they_answer_everything(compile_with, server):
-    twin = compile_with("Knows 0.", "Knows 50.", "Knows 1.", "Knows 30.", "Knows 2.", size=60, iterations=1)
+    twin = compile_with(
+        "Knows 0.", "Knows 50.", "Knows 1.", "Knows 30.", "Knows 2.", size=60, iterations=1, early_stop=False
+    )
     asked = {
         n: sum(len(r.questions) for r in server.of("choose") if r.tag("persona") == f"Knows {n}.")
         for n in (0, 1, 2, 30, 50)
