@@ -10,11 +10,15 @@ import dspy
 
 
 class Generate(dspy.Signature):
-    """Write a persona of the person who gave these survey answers. A reader who sees nothing else must predict \
-their answers to other questions, some on new topics.
-Give each heading of the template one short paragraph. State their default option and how dominant it is, then what \
-moves them off it and to which option. Name options in their own words, never by letter. Describe patterns: do not \
-list answers or repeat questions, and invent nothing. Keep within the length. Reply with the persona only."""
+    """Write a persona of the person who gave these survey answers. A reader who sees nothing else must give \
+probabilities for their answers to other questions: most on the same topics and scales, some on new ones.
+For each large group of like questions, say what they usually answer and how often, in figures such as "7 of 10", and \
+do so apart for any condition that changes it. The reader will assume that usual answer everywhere else, so spend the \
+remaining words on the departures: for each other option, how often they choose it, and for which items in which \
+situations. Cover as many departures as fit, the rarest options first. Say what they never choose. Claim no rule that \
+rests on one answer, say nothing twice, and leave out what does not matter.
+Give each heading of the template one paragraph of plain sentences. Name options briefly in their own words, never by \
+letter. Do not repeat questions, and invent nothing. Use all of the length, but no more. Reply with the persona only."""
 
     template: str = dspy.InputField()
     length: str = dspy.InputField()

@@ -24,8 +24,8 @@ from narriva.surveys.question import Answer
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 FEEDBACK_LENGTH = 800
-_LETTERS_PER_WORD = 7.5
-"""Generous, since models overshoot a word count more often than not."""
+_LETTERS_PER_WORD = 6.4
+"""A strong model's personas then fill about nine tenths of their length. One that overshoots is cut."""
 _FILLER = "They usually weigh who asks, and why, before they agree. "
 
 

@@ -107,14 +107,14 @@ def test_a_models_stored_replies_are_not_bought_again(released, server, model, c
     )
 
 
-def test_an_unfinished_compile_goes_on_from_its_stored_replies(released, server, model):
+def test_an_unfinished_compile_keeps_its_personas_and_buys_only_the_others(released, server, model):
     before = narriva.open_panel("model-panel").personas()
+    unfinished = [name for name in before if name > "synthetic-006"]
     query("model-panel", "DELETE FROM personas WHERE respondent > 'synthetic-006'")
-    panel = narriva.compile("survey.csv", "model-panel", candidates=2, iterations=2, **model)
-    assert server.requests == []
-    after = panel.personas()
-    assert {name: after[name].narrative for name in after} == {name: before[name].narrative for name in before}
-    assert all(after[name] == before[name] for name in before if name <= "synthetic-006")
+    after = narriva.compile("survey.csv", "model-panel", candidates=2, iterations=2, **model).personas()
+    assert after.keys() == before.keys()
+    assert len({request.tag("answers") for request in server.of("generate")}) == len(unfinished) > 0
+    assert all(after[name] == before[name] for name in before if name not in unfinished)
 
 
 def test_a_sharing_copy_keeps_its_personas_predictions_and_measured_error(released):
