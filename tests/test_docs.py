@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import runpy
 import shlex
 import subprocess
 import sys
@@ -12,7 +13,6 @@ import click
 import pytest
 
 from narriva.cli.commands import narriva as group
-from tests.tables import small_table
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -79,15 +79,18 @@ def test_the_reference_lists_every_command():
     assert [name for name in group.commands if not re.search(f"^\\| `{name}\\b", text, re.MULTILINE)] == []
 
 
-@pytest.mark.parametrize("name", ["researchers", "assistants"])
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["example", "traits", "researchers", "surveys", "studies", "personas"],
+        ["assistants", "reference"],
+    ],
+    ids=lambda names: names[0],
+)
 @pytest.mark.slow
-def test_the_examples_run_and_call_nobody(name):
-    table = small_table(60).assign(
-        region=lambda table: (table["respondent"] > "synthetic-030").map({True: "N", False: "S"})
-    )
-    table.assign(respondent=table["respondent"].str.replace("synthetic-", "P")).to_csv("survey.csv", index=False)
-    more = {"researchers": ["surveys", "studies", "personas"], "assistants": ["reference"]}[name]
-    pages = [ROOT / f"docs/{own}.md" for own in (name, *more)]
+def test_the_examples_run_and_call_nobody(names):
+    runpy.run_path(str(ROOT / "examples/make_survey.py"), run_name="__main__")
+    pages = [ROOT / f"docs/{name}.md" for name in names]
     for file, block in (
         own
         for page in pages
