@@ -47,24 +47,22 @@ def _print_readable_estimate(estimate: Result) -> None:
 
 def _print_calls_and_cost(estimate: Result) -> None:
     if estimate["likely"]["calls"] < estimate["calls"]:
-        print_text(f"Likely: {_usage(estimate['likely'])}.")
-        print_text(f"At most: {_usage(estimate)}.")
-        print_text(
-            "A capable model's first persona is usually kept. The most is a whole search for every respondent. "
-            "Both count replies of full length and no retries."
-        )
+        _print_usage("Likely, if each respondent's first persona is kept: ", estimate["likely"])
+        _print_usage("At most, with a whole search for each: ", estimate)
+        print_text("Both count replies of full length and no retries.")
     else:
-        print_text(f"{_usage(estimate)}.")
+        _print_usage("", estimate)
         print_text("That is a whole run with replies of full length, no early stop and no retries.")
-    if reasoning_tokens := estimate["most_reasoning_tokens"]:
-        reasoning_cost = f" (${estimate['most_reasoning_cost']:.2f})" if estimate["cost"] is not None else ""
-        print_text(f"This model can reason, which could add up to {reasoning_tokens:,} tokens{reasoning_cost}.")
 
 
-def _usage(usage: Result) -> str:
-    cost = "an unknown price" if usage["cost"] is None else f"${usage['cost']:.2f}"
+def _print_usage(label: str, usage: Result) -> None:
+    has_price = usage["cost"] is not None
+    cost = f"${usage['cost']:.2f}" if has_price else "an unknown price"
     tokens = f"{usage['input_tokens']:,} input and {usage['output_tokens']:,} output tokens"
-    return f"{counted(usage['calls'], 'call')}, {tokens}, at {cost}"
+    print_text(f"{label}{counted(usage['calls'], 'call')}, {tokens}, at {cost}.")
+    if reasoning_tokens := usage["most_reasoning_tokens"]:
+        reasoning_cost = f" (${usage['most_reasoning_cost']:.2f})" if has_price else ""
+        print_text(f"  This model can reason, which could add up to {reasoning_tokens:,} tokens{reasoning_cost}.")
 
 
 def _print_places(heading: str, places: list[str]) -> None:

@@ -29,18 +29,19 @@ class Usage(Result):
     output_tokens: int
     cost: float | None
     """In dollars, or None where a price is unknown."""
+    most_reasoning_tokens: int
+    """What these calls may add by reasoning."""
+    most_reasoning_cost: float
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Estimate(Usage):
     """The most that a run uses with replies of the full length and no retries: every loop runs to its end."""
 
-    headline = ("calls", "input_tokens", "output_tokens", "cost", "likely")
+    headline = ("calls", "input_tokens", "output_tokens", "cost")
 
     likely: Usage
     """The same if each respondent's first candidate is kept, wherever the settings allow that."""
-    most_reasoning_tokens: int
-    most_reasoning_cost: float
     destinations: list[str]
     stored_in: list[str]
     """The places that will hold copies of respondents' data."""
@@ -54,8 +55,6 @@ def estimate(settings: Settings, rehearse: Rehearse, out: Path, *, writes_person
     return Estimate(
         **_usage(rehearsal),
         likely=_usage(likely),
-        most_reasoning_tokens=rehearsal.reasoning_tokens,
-        most_reasoning_cost=rehearsal.reasoning_cost,
         destinations=_destinations(settings),
         stored_in=_copies(settings, out),
         sample_prompt=rehearsal.sample_prompt,
@@ -110,6 +109,8 @@ def _usage(rehearsal: Rehearsal) -> Usage:
         input_tokens=rehearsal.input_tokens,
         output_tokens=rehearsal.output_tokens,
         cost=rehearsal.cost,
+        most_reasoning_tokens=rehearsal.reasoning_tokens,
+        most_reasoning_cost=rehearsal.reasoning_cost,
     )
 
 

@@ -52,7 +52,7 @@ def test_the_estimate_gives_the_likely_cost_and_the_most(server, model, capsys):
     assert 1 <= estimate.likely.cost / bill(server) <= 1.25
     assert estimate.cost > narriva.estimate(table, early_stop=False, **model).cost > 5 * estimate.likely.cost
     print_estimate(estimate, as_json=False)
-    assert f"Likely: {len(server.requests)} calls" in capsys.readouterr().out
+    assert f"is kept: {len(server.requests)} calls" in capsys.readouterr().out
 
 
 def test_every_command_refuses_a_paid_model_without_a_cap(server, model):
