@@ -1,8 +1,9 @@
-"""Counts calls and tokens at a scripted loopback server: the default loop beside `--paper`, and beside the estimate.
+"""Counts calls and tokens at a scripted server: the default, the full search and `--paper`, beside their estimates.
 
     python -m benchmarks.calls FILE [--limit N] [--rate]
 
-Replies are of full length and arbitrary, so these figures say nothing about accuracy.
+Replies are of full length and arbitrary, so these figures say nothing about accuracy. They also make most first
+candidates look poor, as a very weak model would.
 """
 
 import argparse
@@ -10,6 +11,7 @@ import json
 import subprocess
 import sys
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -17,11 +19,12 @@ from tests.scripted import Server, sampling
 
 LATENCY = 0.2
 CONCURRENCY = 64
+MODES = {"default": [], "full search": ["--no-early-stop"], "paper": ["--paper"]}
 
 
 def run_compile(server: Any, file: Path, *flags: str) -> Any:
     """Run `narriva compile` against the server in a temporary folder, and return its JSON."""
-    command = [sys.executable, "-m", "narriva", "compile", str(file.resolve()), "--no-early-stop", "--json", *flags]
+    command = [sys.executable, "-m", "narriva", "compile", str(file.resolve()), "--json", *flags]
     model_flags = ["--lm", "openai/gpt-4o-mini", "--api-base", server.url, "--max-cost", "1000"]
     with tempfile.TemporaryDirectory() as folder:
         process = subprocess.run(command + model_flags, cwd=folder, stdout=subprocess.PIPE, check=True)
@@ -39,16 +42,18 @@ def count_usage(file: Path, *flags: str) -> dict[str, Any]:
     return {**usage, "tokens": input_tokens + output_tokens, **ratios}
 
 
-def busy_seconds(server: Any) -> float:
-    """Return the time from the server's first request to its last reply."""
-    return float(server.requests[-1].arrived + LATENCY - server.requests[0].arrived)
+def busy_seconds(requests: Sequence[Any]) -> float:
+    """Return the time from the first of a server's requests to its reply to the last."""
+    return float(requests[-1].arrived + LATENCY - requests[0].arrived)
 
 
 def call_rate(file: Path, *flags: str) -> float:
     """Return the calls a second as a share of the ideal rate, which is concurrency / latency."""
     with Server(sampling(), LATENCY) as server:
-        run_compile(server, file, "--concurrency", str(CONCURRENCY), *flags)
-    return len(server.requests) / busy_seconds(server) / (CONCURRENCY / LATENCY)
+        run_compile(server, file, "--concurrency", str(CONCURRENCY), "--no-early-stop", *flags)
+    # The population and the types are fitted between these calls and the loop's.
+    requests = [request for request in server.requests if request.kind not in ("describe", "names")]
+    return len(requests) / busy_seconds(requests) / (CONCURRENCY / LATENCY)
 
 
 def main() -> None:
@@ -61,10 +66,8 @@ def main() -> None:
     if arguments.rate:
         print(f"Share of the ideal call rate: {call_rate(arguments.file, *limit):.3f}")
         return
-    default = count_usage(arguments.file, *limit)
-    paper = count_usage(arguments.file, "--paper", *limit)
-    times_fewer = {name: round(paper[name] / default[name], 1) for name in ("calls", "tokens")}
-    print(json.dumps({"default": default, "paper": paper, "times_fewer": times_fewer}, indent=1))
+    usage = {name: count_usage(arguments.file, *flags, *limit) for name, flags in MODES.items()}
+    print(json.dumps(usage, indent=1))
 
 
 if __name__ == "__main__":

@@ -26,7 +26,7 @@ def throughput(server: Any, answers: int) -> dict[str, float]:
     """Return the calls, speed and tokens with which a tool got so many answers from the server."""
     return {
         "calls": len(server.requests),
-        "answers_a_second": answers / busy_seconds(server),
+        "answers_a_second": answers / busy_seconds(server.requests),
         "tokens_an_answer": sum(server.tokens) / answers,
     }
 
