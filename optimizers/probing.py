@@ -9,6 +9,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from narriva.errors import CallFailed
 from narriva.optimizers.scoring import Evaluator, Scored, shorter_of_equals
 from narriva.programs.prompting import sample
 from narriva.surveys.question import Answer
@@ -44,7 +45,11 @@ class Probe:
         if len(seeds) == 1:
             # With B = 1, only a revision can mend it.
             return Probed(first, n_written=1, is_search_worthwhile=True)
-        [second] = evaluate(generate(seeds[1:2]), checked)
+        try:
+            [second] = evaluate(generate(seeds[1:2]), checked)
+        except CallFailed:
+            # The second was only a chance of something better, and its failed calls are counted.
+            return Probed(first, n_written=2, is_search_worthwhile=False)
         best = max(first, second, key=shorter_of_equals)
         has_helped = second.score - first.score >= self.clear_gain
         return Probed(best, n_written=2, is_search_worthwhile=has_helped and best.score < self.good_score)

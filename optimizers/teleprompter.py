@@ -1,6 +1,7 @@
 """Algorithm 1 of the paper: generate, score, keep the best, take feedback, and refine."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any, TypeVar
@@ -8,7 +9,7 @@ from typing import Any, TypeVar
 import dspy
 from dspy.teleprompt import Teleprompter
 
-from narriva.errors import NarrivaError
+from narriva.errors import CallFailed, NarrivaError
 from narriva.optimizers.evaluators import Metric, by_accuracy, by_metric, by_running
 from narriva.optimizers.presets import PRESETS, Preset
 from narriva.optimizers.probing import Probe
@@ -103,19 +104,24 @@ class PersonaOptimizer(Teleprompter):
         generate = partial(backend.generate, training.answers, self.settings.temperature)
         _, seeds = self._seeds(backend, training, iteration=1)
         if not (self.probe and preset.probes and backend.is_costly):
-            return self._search(generate(seeds), backend, evaluate, preset, training)
+            return list(self._search(generate(seeds), backend, evaluate, preset, training))
         probed = self.probe(generate, evaluate, training.answers, seeds)
         unused_seeds = seeds[probed.n_written :]
         may_buy_more = unused_seeds or self.settings.iterations > 1
         if not (probed.is_search_worthwhile and may_buy_more):
             return [probed.best]
-        others = generate(unused_seeds) if unused_seeds else []
-        return self._search([probed.best.persona, *others], backend, evaluate, preset, training)
+        history: list[Scored] = []
+        # Nobody asked for this search, so a step that fails ends it with the best so far.
+        with suppress(CallFailed):
+            others = generate(unused_seeds) if unused_seeds else []
+            for best in self._search([probed.best.persona, *others], backend, evaluate, preset, training):
+                history.append(best)
+        return history or [probed.best]
 
     def _search(
         self, candidates: list[str], backend: Backend, evaluate: Evaluator, preset: Preset, training: Trainset
-    ) -> list[Scored]:
-        """Algorithm 1, from the first iteration's candidates."""
+    ) -> Iterator[Scored]:
+        """Algorithm 1, from the first iteration's candidates. Yields the best after each iteration."""
         answers, temperature = training.answers, self.settings.temperature
         scorer, stops = self._scorer(backend, preset), self._stops(preset)
         history: list[Scored] = []
@@ -130,9 +136,9 @@ class PersonaOptimizer(Teleprompter):
                 raise NarrivaError("The scorer must keep at least one of the first iteration's candidates.")
             best = max([best, *challengers] if best else challengers, key=preset.rank)
             history.append(best)
+            yield best
             if any(stop(history) for stop in stops):
                 break
-        return history
 
     def _seeds(self, backend: Backend, training: Trainset, iteration: int) -> tuple[int, list[int]]:
         """The iteration's seed, and one for each candidate that it may write."""

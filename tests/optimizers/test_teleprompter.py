@@ -96,6 +96,19 @@ def test_a_second_candidate_that_clearly_helps_and_is_still_poor_buys_the_search
     assert (len(server.of("generate")), len(server.of("refine"))) == (5, 5)
 
 
+@pytest.mark.parametrize(
+    ("written", "kept"),
+    [
+        (["Knows 5."], "Knows 5."),
+        (["Knows 1.", "Knows 6."], "Knows 6."),
+        ([f"Knows {n}." for n in (1, 6, 7, 2, 3)], "Knows 7."),
+    ],
+    ids=["second candidate", "other candidates", "revisions"],
+)
+def test_a_refusal_of_what_nobody_asked_for_keeps_the_best_so_far(compile_with, written, kept):
+    assert compile_with(*written, *["I'm sorry, I cannot."] * 30).persona == kept
+
+
 def test_with_a_metric_of_ones_own_every_candidate_is_written(compile_with, server):
     compile_with("Knows 9.", "Knows 8.", candidates=2, iterations=1, metric=lambda e, p: e.answer == p.answer)
     assert len(server.of("generate")) == 2
