@@ -14,6 +14,7 @@ from narriva.embedded.engine import LENGTH_SHARE
 from narriva.metrics.comparison import mean_row
 from narriva.metrics.population import SMALLEST_GROUP
 from narriva.optimizers.sweep import Point, Trial
+from narriva.plurals import counted
 from narriva.settings import Settings, command_flags
 from narriva.surveys.survey import Survey
 
@@ -63,6 +64,8 @@ class Advice:
     user_point: Point
     """The user's own value of each setting that was searched."""
     file: str
+    run_in_full: Collection[int] = ()
+    """The numbers of the trials that ran without the early stops of the user's settings."""
 
     def table(self) -> pd.DataFrame:
         """A row for each trial, with the advice in the table's `attrs`."""
@@ -147,13 +150,15 @@ class Advice:
     def _evidence(self) -> Iterator[str]:
         base = self.base
         yield (
-            f"The trials were scored on {_counted(base.answers, 'calibration answer')} to "
-            f"{_counted(base.questions, 'question')}, from {base.people:,} of "
-            f"{_counted(base.people_available, 'respondent')}."
+            f"The trials were scored on {counted(base.answers, 'calibration answer')} to "
+            f"{counted(base.questions, 'question')}, from {base.people:,} of "
+            f"{counted(base.people_available, 'respondent')}."
         )
         *others, last = [str(trial.number) for trial in self._tied_for_best]
         if others:
             yield f"Trials {', '.join(others)} and {last} tie for the best accuracy."
+        if self.run_in_full and 1 not in self.run_in_full:
+            yield "Trial 1 took candidates and iterations as upper limits, as a compile does. The others ran in full."
         if len(self.trials) == 1:
             yield "One trial has nothing to be compared with."
         elif self._is_within_noise:
@@ -168,6 +173,8 @@ class Advice:
     def _conclusion(self) -> Iterator[str]:
         first, chosen = self.trials[0], self._recommended
         yours = "your settings" if first.point == self.user_point else "the nearest to your settings"
+        if first.number in self.run_in_full:
+            yours += ", run in full"
         if chosen is first:
             yield f"Nothing here speaks for a change, so keep {yours} (trial 1):"
             return
@@ -196,14 +203,13 @@ class Advice:
 
     def _command(self) -> str:
         changes = self._changes()
-        flags = command_flags(changes | self.settings.given() | changes, always=changes)
+        options = changes | self.settings.given() | changes
+        if self._recommended.number in self.run_in_full:
+            options["early_stop"] = False
+        flags = command_flags(options, always=changes)
         return f"narriva compile {shlex.quote(self.file)} {flags}".rstrip()
 
 
 def as_text(table: pd.DataFrame) -> str:
     """The advice in a table that `Advice.table` returned."""
     return "\n".join([*table.attrs["notes"], f"  {table.attrs['command']}", ""])
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

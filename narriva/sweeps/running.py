@@ -119,10 +119,15 @@ class SweepJob:
             return digest([*data, self.settings.length], writing.method_of(settings))
         return digest(data, writing.method_of(settings))
 
-    def _early_stop(self) -> bool:
-        """B and I are run in full wherever they are searched or set. Otherwise a trial runs as a compile would."""
+    def _early_stop(self, point: Point | None = None) -> bool:
+        """B and I run in full wherever they are searched or set. Otherwise a trial runs as a compile would.
+
+        So does the trial at the user's own point of the default ranges, since the others are advised against it.
+        """
+        is_own_point = point is not None and point.items() <= self.base.items()
+        searched = self.ranges if is_own_point else self.space
         is_asked = any(
-            name in self.space or getattr(self.settings, name) != getattr(Settings, name)
+            name in searched or getattr(self.settings, name) != getattr(Settings, name)
             for name in ("candidates", "iterations")
         )
         return self.settings.early_stop and (self.is_from_0_2 or not is_asked)
@@ -138,11 +143,16 @@ class SweepJob:
         return replace(run, parameters={**run.parameters, "early_stop": self._early_stop()})
 
     def _track(self, trial: Trial, costs: Sequence[str], tracker: Tracker, sweep: Run) -> None:
+        how_it_ran = {
+            "early_stop": self._early_stop(trial.point),
+            "respondents": trial.attempted,
+            "pruned": trial.pruned,
+        }
         run = replace(
             sweep,
             key=digest(sweep.key, trial.point, trial.attempted),
             name=f"{trial.number}: {', '.join(setting_labels(trial.point))}",
-            parameters={**sweep.parameters, **trial.point, "respondents": trial.attempted, "pruned": trial.pruned},
+            parameters={**sweep.parameters, **trial.point, **how_it_ran},
         )
         metrics = {"calibration_accuracy": trial.mean(), **{name: trial.mean(name) for name in costs}}
         texts = method_texts(writing.recipe_of(replace(self.settings, **trial.point), self.split.survey))
@@ -150,9 +160,9 @@ class SweepJob:
 
     def _advise(self, trials: list[Trial], costs: Sequence[str], user_point: Point) -> pd.DataFrame:
         base = advice.Base.of(self.split.calibration, self.respondents, int(self.split.can_calibrate.sum()))
-        as_run = replace(self.as_given, early_stop=self._early_stop())
+        in_full = {trial.number for trial in trials if self.settings.early_stop and not self._early_stop(trial.point)}
         file = str(self.source) if isinstance(self.source, str | Path) else "FILE"
-        return advice.Advice(trials, base, costs, as_run, user_point, file).table()
+        return advice.Advice(trials, base, costs, self.as_given, user_point, file, in_full).table()
 
     def _user_point(self, checkpoints: Checkpoints) -> Point:
         """The value that a compile would use for each setting that is searched."""
@@ -169,7 +179,7 @@ class SweepJob:
     def _objective(self, checkpoints: Checkpoints, points: list[Point], respondents: Sequence[str]) -> list[Outcomes]:
         jobs = {}
         for point in points:
-            settings = replace(self.settings, early_stop=self._early_stop(), **point)
+            settings = replace(self.settings, early_stop=self._early_stop(point), **point)
             optimizer = writing.optimizer_for(settings)
             if self.is_from_0_2:
                 # That release always wrote all B candidates.
