@@ -52,17 +52,21 @@ def _print_calls_and_cost(estimate: Result) -> None:
         print_text("Both count replies of full length and no retries.")
     else:
         _print_usage("", estimate)
-        print_text("That is a whole run with replies of full length, no early stop and no retries.")
+        print_text("That is the most: a whole run with replies of full length, no early stop and no retries.")
 
 
 def _print_usage(label: str, usage: Result) -> None:
     has_price = usage["cost"] is not None
-    cost = f"${usage['cost']:.2f}" if has_price else "an unknown price"
+    cost = _dollars(usage["cost"]) if has_price else "an unknown price"
     tokens = f"{usage['input_tokens']:,} input and {usage['output_tokens']:,} output tokens"
     print_text(f"{label}{counted(usage['calls'], 'call')}, {tokens}, at {cost}.")
     if reasoning_tokens := usage["most_reasoning_tokens"]:
-        reasoning_cost = f" (${usage['most_reasoning_cost']:.2f})" if has_price else ""
+        reasoning_cost = f" ({_dollars(usage['most_reasoning_cost'])})" if has_price else ""
         print_text(f"  This model can reason, which could add up to {reasoning_tokens:,} tokens{reasoning_cost}.")
+
+
+def _dollars(amount: float) -> str:
+    return f"${amount:.4f}" if 0 < amount < 0.01 else f"${amount:.2f}"
 
 
 def _print_places(heading: str, places: list[str]) -> None:

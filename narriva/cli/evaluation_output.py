@@ -3,7 +3,7 @@
 import shlex
 
 from narriva.arm_names import arm_names
-from narriva.cli.panel_output import describe_engine, print_run_details
+from narriva.cli.panel_output import describe_engine, print_iterations_run, print_run_details
 from narriva.cli.terminal import Result, print_table, print_text
 from narriva.plurals import counted
 
@@ -24,6 +24,10 @@ def print_evaluation(evaluation: Result) -> None:
         if scores := evaluation[kind]:
             print_text(f"\n{scores['answers']:,} held-out answers to {kind} questions ({meaning}):")
             _print_scores_beside_baselines(scores, evaluation["engine"])
+    if evaluation["iterations"]:
+        print_iterations_run(evaluation)
+    if evaluation["blend"] and not (evaluation["blend"]["known"] or evaluation["blend"]["new"]):
+        print_text("There were too few calibration answers to fit a mix, so the personas' scores are the model's own.")
     if evaluation["without_flagged"]:
         _print_scores_without_flagged(evaluation)
     for slider in evaluation["sliders"]:

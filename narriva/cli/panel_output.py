@@ -95,15 +95,25 @@ def describe_dropped_and_flagged(summary: Result) -> list[str]:
 
 def _print_fit(summary: Result) -> None:
     accuracies = [f"{accuracy:.3f}" for accuracy in summary["generation_accuracy"]]
+    answers = "a sample of the generation answers" if summary["is_probed"] else "the generation answers"
     if len(set(accuracies)) == 1:
-        fit = f"Accuracy on the generation answers: {accuracies[0]}."
+        fit = f"Accuracy on {answers}: {accuracies[0]}."
     else:
-        fit = f"Accuracy on the generation answers, by iteration: {', '.join(accuracies)}."
+        fit = f"Accuracy on {answers}, by iteration: {', '.join(accuracies)}."
     print_text(f"{fit} That is only fit; `narriva evaluate` measures prediction.")
+    if summary["is_probed"]:
+        print_iterations_run(summary)
     sentence = f"Personas average {summary['persona_characters']:,.0f} characters"
     if summary["single_answer_share"] is not None:
         sentence += f"; {summary['single_answer_share']:.0%} of statements give away one answer"
     print_text(f"{sentence}.")
+
+
+def print_iterations_run(summary: Result) -> None:
+    if went_on := sum(summary["stopped_after"][1:]):
+        print_text(f"The loop went past its first iteration for {counted(went_on, 'respondent')}.")
+    else:
+        print_text("No second iteration ran for anybody.")
 
 
 def _print_excluded_columns(reason_by_column: Result) -> None:

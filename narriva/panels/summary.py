@@ -30,6 +30,10 @@ class Summary(Result):
     """How many were compiled, failed, and so on."""
     generation_accuracy: list[float]
     """The mean fit after each iteration. A respondent who stopped early keeps their last score."""
+    stopped_after: list[int]
+    """For each iteration, how many respondents' loops ended with it."""
+    is_probed: bool
+    """Whether a model's first candidates could be kept on a sample of the answers, which their fit is then on."""
     persona_characters: float | None
     single_answer_share: float | None
     """The share of an embedded panel's statements that give away one answer."""
@@ -50,6 +54,7 @@ def summarize(panel: Panel) -> Summary:
     manifest, iterations = panel.manifest, range(1, panel.settings.iterations + 1)
     lengths, scores, failures = [], [], {}
     templates: Counter[str] = Counter()
+    iterations_run: Counter[int] = Counter()
     statements = single_answers = 0
     for name, record in panel.records:
         if record.failure:
@@ -59,6 +64,7 @@ def summarize(panel: Panel) -> Summary:
         if record.learned is None:
             continue
         lengths.append(len(record.learned.body))
+        iterations_run[len(record.iterations)] += 1
         if record.iterations[-1].score is not None:
             scores.append([record.after(iteration).score for iteration in iterations])
         if not record.learned.narrative:
@@ -73,6 +79,8 @@ def summarize(panel: Panel) -> Summary:
         templates_chosen=dict(templates),
         respondents=panel.counts(),
         generation_accuracy=np.array(scores).mean(axis=0).tolist() if scores else [],
+        stopped_after=[iterations_run[iteration] for iteration in iterations],
+        is_probed=_is_probed(panel),
         persona_characters=float(np.mean(lengths)) if lengths else None,
         single_answer_share=single_answers / statements if statements else None,
         spending=panel.spending(),
@@ -85,6 +93,12 @@ def summarize(panel: Panel) -> Summary:
         flagged={reason: len(names) for reason, names in manifest.flags.items()},
         renamed=manifest.renamed,
     )
+
+
+def _is_probed(panel: Panel) -> bool:
+    # Release 0.2.0 always searched.
+    may_probe = bool(panel.models) and panel.manifest.version != "0.2.0"
+    return may_probe and panel.settings.early_stop and not panel.settings.paper
 
 
 class TrackedEvaluation(NamedTuple):

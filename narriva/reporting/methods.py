@@ -10,6 +10,7 @@ from narriva.evaluation.results import Evaluation
 from narriva.metrics.bootstrap import RESAMPLES
 from narriva.metrics.population import effective_size
 from narriva.panels.summary import Summary
+from narriva.plurals import counted
 from narriva.settings import command_flags
 from narriva.storage.panel import Panel
 
@@ -120,6 +121,12 @@ def _run_sentences(panel: Panel, summary: Summary) -> Iterator[str]:
             f"from up to {settings.candidates} candidates in each of up to {settings.iterations} iterations "
             f"at temperature {settings.temperature:g}{loop}."
         )
+        if summary.is_probed:
+            yield (
+                "A first candidate that fitted a sample of the person's answers was kept, and a search followed only "
+                "where a second candidate clearly did better. "
+                f"The loop went past its first iteration for {counted(sum(summary.stopped_after[1:]), 'respondent')}."
+            )
     else:
         yield (
             f"Personas of at most {settings.length:,} characters state a person's trait levels and counted habits, "
@@ -131,7 +138,13 @@ def _run_sentences(panel: Panel, summary: Summary) -> Iterator[str]:
 
 def _engine_sentences(panel: Panel, summary: Summary) -> Iterator[str]:
     if summary.blend:
-        yield "The model's probabilities were mixed with the embedded engine's, by weights fitted by likelihood."
+        if kinds := [kind for kind in ("known", "new") if summary.blend[kind]]:
+            yield (
+                f"On {' and '.join(kinds)} questions, the model's probabilities were mixed with the embedded engine's, "
+                "by weights fitted by likelihood."
+            )
+        else:
+            yield "There were too few calibration answers to fit a mix of the model with the embedded engine."
     if panel.engine is not None:
         yield (
             "The embedded engine predicts from the crowd's shares, smoothed across like questions by a Gaussian "

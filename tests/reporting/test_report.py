@@ -241,3 +241,16 @@ def test_a_report_replays_a_model_s_evaluation_and_calls_nobody(server, model):
     assert f"{evaluation.accuracy:.3f}" in text
     assert "version gpt-4o-mini" in text
     assert len(server.requests) == bought
+
+
+@pytest.mark.slow
+def test_a_report_claims_no_iteration_and_no_mix_that_did_not_happen(server, model):
+    panel = narriva.compile(small_table(3), **model)
+    evaluation = narriva.evaluate(panel, **model)
+    narriva.report(panel, "report.html")
+    page = Path("report.html").read_text()
+    assert (evaluation.stopped_after, evaluation.is_probed) == ([3, 0, 0], True)
+    assert "went past its first iteration for 0 respondents" in page
+    assert "too few calibration answers" in page
+    assert "later iterations" not in page
+    assert "were mixed" not in page
