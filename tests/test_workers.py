@@ -13,7 +13,7 @@ from tests.scripted import Say, arbitrary
 from tests.tables import small_table
 
 TABLE = small_table(40)
-QUICK = {"candidates": 2, "iterations": 2}
+QUICK = {"candidates": 2, "iterations": 2, "early_stop": False}
 
 
 @pytest.fixture(scope="module")
@@ -78,8 +78,8 @@ def test_a_cluster_makes_the_calls_with_its_own_key_and_the_driver_keeps_the_cap
     server.requests.clear()
     options = {**QUICK, **model, "scheduler": cluster.scheduler.address}
     with pytest.raises(CapReached):
-        narriva.compile(table, **options | {"max_cost": 0.003})
-    assert 0 < (server.tokens[0] * 0.15 + server.tokens[1] * 0.6) / 1e6 <= 0.003
+        narriva.compile(table, **options | {"max_cost": 0.004})
+    assert 0 < (server.tokens[0] * 0.15 + server.tokens[1] * 0.6) / 1e6 <= 0.004
     assert narriva.compile(table, **options).personas() == local.personas()
     assert {request.headers["Authorization"] for request in server.requests} == {"Bearer none"}
 
