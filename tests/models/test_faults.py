@@ -101,11 +101,9 @@ def test_a_prompt_that_overflows_is_sent_in_smaller_parts(server, model):
 def test_a_prompt_that_ollama_silently_cut_is_treated_as_an_overflow(server):
     server.count = lambda text: min(len(text) // 4, 1024)
     table = small_table(1)
-    table["question"] += " " + table.index.astype(str) + " and then some more words" * 3
+    table["question"] += " " + table.index.astype(str) + " and then some more words" * 2
     narriva.compile(table, candidates=1, iterations=1, lm="ollama_chat/scripted", api_base=server.url)
-    *too_long, last = [request.tokens[0] for request in server.of("generate")]
-    assert set(too_long) == {1024}
-    assert last < 1024
+    assert [request.tokens[0] == 1024 for request in server.of("generate")] == [True, False]
 
 
 def test_a_respondent_who_fails_is_counted_everywhere_and_retried_on_resume(server, model):
