@@ -16,7 +16,7 @@ from narriva.experiments.lab import Finding, Lab
 from narriva.jobs import spending, writing
 from narriva.jobs.checkpoints import Checkpoints
 from narriva.jobs.forgotten import enrol
-from narriva.jobs.tracked_runs import cost_metrics, describe_run, folder_key, method_texts
+from narriva.jobs.tracked_runs import cost_metrics, describe_run, folder_key, method_texts, summary_csv
 from narriva.models.naming import withholds_sensitive
 from narriva.models.rehearsal import Rehearsal
 from narriva.outputs import Outputs, set_aside_unlisted
@@ -180,8 +180,8 @@ class StudyJob:
         scores = {str(arm): _metrics(row) for arm, row in study.table.iterrows()}
         persona = {} if is_private else scores.get("persona", {})
         metrics = {**cost_metrics(study.spending), **{name: persona.get(name) for name in _MAIN_METRICS}}
-        figures = pd.Series({"failed": len(study.failures), **study.spending}, name="value", dtype=object)
-        texts = {**method_texts(recipe), "summary.csv": figures.to_csv(index_label="figure")}
+        figures = {"failed": len(study.failures), **study.spending}
+        texts = {**method_texts(recipe), "summary.csv": summary_csv(figures)}
         tracker = Tracker()
         parent = tracker.log(run, metrics, texts=texts, files=files, seconds=seconds)
         for number, (arm, arm_metrics) in enumerate(scores.items(), 1):

@@ -119,6 +119,11 @@ class Settings:
         return PAPER_PRESET if self.paper else DEFAULT_PRESET
 
     @property
+    def may_probe(self) -> bool:
+        """Whether a model's first candidate may be kept without a search. See `optimizers.probing`."""
+        return self.early_stop and not self.paper
+
+    @property
     def all_lms(self) -> dict[str, LM]:
         """Every model that may be called, by role."""
         return {**self.lms, "question": self.question_model} if self.question_model else dict(self.lms)

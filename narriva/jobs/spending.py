@@ -11,7 +11,6 @@ from narriva.models.batch import Batch
 from narriva.models.gateway import Gateway
 from narriva.models.model import Model
 from narriva.models.rehearsal import Rehearsal
-from narriva.optimizers.presets import PRESETS
 from narriva.result import Result
 from narriva.settings import Settings, without_secrets
 from narriva.storage.folder import Folder
@@ -50,7 +49,7 @@ class Estimate(Usage):
 
 def estimate(settings: Settings, rehearse: Rehearse, out: Path, *, writes_personas: bool = False) -> Estimate:
     likely = rehearsal = _rehearsed(settings, rehearse)
-    if writes_personas and settings.early_stop and PRESETS[settings.preset].probes:
+    if writes_personas and settings.lms and settings.may_probe:
         likely = _rehearsed(settings, rehearse, is_worst_case=False)
     return Estimate(
         **_usage(rehearsal),

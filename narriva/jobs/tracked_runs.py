@@ -1,8 +1,9 @@
 """How a panel, a study or a sweep is named and described in MLflow."""
 
-import uuid
 from collections.abc import Mapping, Sequence
 from typing import Any
+
+import pandas as pd
 
 from narriva.seeds import digest
 from narriva.settings import Settings, default_template
@@ -45,8 +46,7 @@ def describe_run(
 
 def folder_key(folder: Folder) -> tuple[str, str]:
     """What keeps the runs of a study's or a sweep's folder apart from another's. The caller must be writing to it."""
-    folder.manifest.id = folder.manifest.id or uuid.uuid4().hex
-    return folder.manifest.id, folder.path.resolve().name
+    return folder.manifest.ensure_id(), folder.path.resolve().name
 
 
 def setting_labels(settings: Mapping[str, object]) -> list[str]:
@@ -67,6 +67,11 @@ def method_texts(recipe: Recipe) -> dict[str, str]:
         if getattr(signature, "__module__", None) == signatures.__name__ and hasattr(signature, "instructions")
     ]
     return {"template.txt": str(Template(**recipe.template)), "prompts.txt": "\n".join(prompts)}
+
+
+def summary_csv(figures: Mapping[str, object]) -> str:
+    """Return the figures that deserve no chart, as the table that a run attaches."""
+    return pd.Series(figures, name="value", dtype=object).to_csv(index_label="figure")
 
 
 def cost_metrics(spending: Spending) -> dict[str, float | None]:

@@ -91,7 +91,8 @@ class Gateway:
         self._request_locks.pop((respondent, key), None)
         if meter := _meter.get():
             meter.charges[key] = charge
-        return Delivery(reply, charge, is_new=stored is None and self.transport.is_real)
+        # A placeholder belongs neither in DSPy's history nor in a progress bar.
+        return Delivery(reply, charge, is_new=stored is None and not isinstance(self.transport, Rehearsal))
 
     def mark_unusable(self, lm: LM, call: Call) -> None:
         self.log.mark_unusable(_respondent.get(), call.key(lm.model))

@@ -11,8 +11,6 @@ from narriva.text import count_tokens
 
 
 class Rehearsal(Transport):
-    is_real = False
-
     def __init__(self, *, is_worst_case: bool = True) -> None:
         self.is_worst_case = is_worst_case
         """Whether every loop runs to its end. Otherwise a first candidate is kept wherever it may be."""

@@ -9,8 +9,6 @@ from narriva.storage.calls import Charge, Reply
 
 
 class Transport(ABC):
-    is_real = True
-    """Whether a model writes the replies, so that they belong in DSPy's history and in a progress bar."""
     is_concurrent = False
     """Whether calls wait on a server, so that threads help."""
     rechecks_overflows = False

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from functools import partial
 
 from narriva import selective
+from narriva.arm_names import EMBEDDED_ALONE, MODEL_ALONE
 from narriva.arrays import Floats
 from narriva.blend import Blend, CalibrationCase
 from narriva.embedded.crossfit import fit_calibrated
@@ -12,7 +13,6 @@ from narriva.errors import CallFailed
 from narriva.jobs.writing import program_for
 from narriva.optimizers.teleprompter import PersonaOptimizer
 from narriva.personas.persona import Persona
-from narriva.programs.backends.blended import EMBEDDED_ALONE, MODEL_ALONE
 from narriva.programs.program import PersonaProgram
 from narriva.running import for_each
 from narriva.settings import Settings

@@ -7,9 +7,8 @@ from dataclasses import asdict, dataclass
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
-import pandas as pd
 
-from narriva.jobs.tracked_runs import cost_metrics, describe_run, method_texts
+from narriva.jobs.tracked_runs import cost_metrics, describe_run, method_texts, summary_csv
 from narriva.personas.statements import tally
 from narriva.result import Result
 from narriva.storage.calls import Spending
@@ -97,8 +96,7 @@ def summarize(panel: Panel) -> Summary:
 
 def _is_probed(panel: Panel) -> bool:
     # Release 0.2.0 always searched.
-    may_probe = bool(panel.models) and panel.manifest.version != "0.2.0"
-    return may_probe and panel.settings.early_stop and not panel.settings.paper
+    return bool(panel.models) and panel.settings.may_probe and panel.manifest.version != "0.2.0"
 
 
 class TrackedEvaluation(NamedTuple):
@@ -132,7 +130,7 @@ def track(
     }
     texts = dict(evaluation.texts if evaluation else method_texts(panel.recipe))
     figures = {**summary.respondents, "single_answer_share": summary.single_answer_share, **summary.spending}
-    texts["summary.csv"] = pd.Series(figures, name="value", dtype=object).to_csv(index_label="figure")
+    texts["summary.csv"] = summary_csv(figures)
     if summary.applied:
         texts["applied.json"] = json.dumps(summary.applied, indent=1)
     if track_personas and personas:

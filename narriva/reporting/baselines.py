@@ -2,14 +2,14 @@
 
 from dataclasses import dataclass
 
-from narriva.arm_names import PARTS_OF_THE_MIX, arm_names
+from narriva.arm_names import EMBEDDED_ALONE, MODEL_ALONE, PARTS_OF_THE_MIX, arm_names
 from narriva.evaluation.results import Comparison, Scores
 from narriva.metrics.population import SMALLEST_GROUP
 
 _MEANINGS = {
     "raw_examples": "predicts from all the answers that the persona was written from",
-    "model_alone": "is the language model's part of the personas' prediction",
-    "embedded_alone": "is the embedded engine's part of the personas' prediction",
+    MODEL_ALONE: "is the language model's part of the personas' prediction",
+    EMBEDDED_ALONE: "is the embedded engine's part of the personas' prediction",
     "own_most_common": "picks the option that the person chose most often",
     "crowd": "picks the option that other people chose most often",
     "no_persona": "asks the model with nothing about the person",

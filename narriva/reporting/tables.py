@@ -21,7 +21,7 @@ _OTHERS = "Everybody else"
 
 def respondent_accuracies(cases: Cases, probabilities_by_arm: Mapping[str, Floats]) -> pd.DataFrame:
     """Return a row for each respondent, with their accuracy in the columns `persona` and `crowd`."""
-    return pd.DataFrame({arm: accuracy_by_respondent(cases, probabilities_by_arm[arm]) for arm in ("persona", "crowd")})
+    return pd.DataFrame({arm: accuracy_by_respondent(cases, probabilities_by_arm[arm]) for arm in (PERSONA, CROWD)})
 
 
 def question_rows(predictions: Predictions) -> list[dict[str, Any]]:
@@ -31,9 +31,7 @@ def question_rows(predictions: Predictions) -> list[dict[str, Any]]:
     predicted = _weighted_shares(cases, predictions.probabilities[PERSONA])
     overlaps = 1 - total_variation(survey.cells, real, predicted)
     bases = np.bincount(cases.columns, minlength=len(survey.questions))
-    right = {
-        arm: np.bincount(cases.columns, hits(cases, predictions.probabilities[arm])) for arm in ("persona", "crowd")
-    }
+    right = {arm: np.bincount(cases.columns, hits(cases, predictions.probabilities[arm])) for arm in (PERSONA, CROWD)}
     cells = list(survey.cells.slices())
     return [
         {
@@ -41,7 +39,7 @@ def question_rows(predictions: Predictions) -> list[dict[str, Any]]:
             "new": bool(is_new[column]),
             "n": int(bases[column]),
             "accuracy": right[PERSONA][column] / bases[column],
-            "crowd": right["crowd"][column] / bases[column],
+            "crowd": right[CROWD][column] / bases[column],
             "overlap": overlaps[column],
             "real": real[cells[column]],
             "predicted": predicted[cells[column]],

@@ -1,6 +1,7 @@
 """What a panel says about itself, as typed entries. Each is read when it is used, since some are long."""
 
 import json
+import uuid
 from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass
 from typing import Any, Generic, TypeVar
@@ -143,6 +144,11 @@ class Manifest:
 
     def __init__(self, database: Database) -> None:
         self.database = database
+
+    def ensure_id(self) -> str:
+        """Return the folder's id, giving it one if it has none. The caller must be writing to the folder."""
+        self.id = self.id or uuid.uuid4().hex
+        return self.id
 
     def clear(self) -> None:
         """Drop all but what `forget` needs: who was forgotten, and which copies live elsewhere."""

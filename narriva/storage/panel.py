@@ -1,6 +1,5 @@
 """A panel: a survey with its split, the population model, and a record for each person."""
 
-import uuid
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property
@@ -60,7 +59,7 @@ class Panel:
             numbers = split.survey.numbers.beside(stored.survey.answers)
             save_answers(folder, Split(replace(stored.survey, numbers=numbers), stored.roles))
         with folder.transaction():
-            manifest.id = manifest.id or uuid.uuid4().hex
+            manifest.ensure_id()
             manifest.version = manifest.version or version("narriva")
             describe_survey(manifest, split.survey)
             manifest.recipe = recipe

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
+from narriva.arm_names import EMBEDDED_ALONE, MODEL_ALONE
 from narriva.arrays import Floats
 from narriva.blend import Blend
 from narriva.embedded.engine import Engine
@@ -10,8 +11,6 @@ from narriva.programs.backends.base import Backend
 from narriva.programs.backends.embedded import StatementsBackend
 from narriva.programs.backends.model import ModelBackend
 from narriva.surveys.question import Answer, Question
-
-MODEL_ALONE, EMBEDDED_ALONE = "model_alone", "embedded_alone"
 
 
 class BlendedBackend(ModelBackend):
